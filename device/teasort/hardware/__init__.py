@@ -1,0 +1,1 @@
+"""Cameras, pins, the gate process and the serial port."""

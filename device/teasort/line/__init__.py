@@ -1,0 +1,1 @@
+"""Belt position, tracking, routing and the pulse schedule. No I/O and no sleeping: time is an argument."""

@@ -1,0 +1,1 @@
+"""Still photos: reading them, grading them and reporting on them."""

@@ -1,0 +1,1 @@
+"""Heads that run in numpy, refusal, and the model bundle."""

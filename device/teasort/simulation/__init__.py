@@ -1,0 +1,1 @@
+"""Rendered shoots, and a belt with gates and bins."""

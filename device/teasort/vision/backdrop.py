@@ -1,0 +1,160 @@
+"""What the bare paper or belt looks like at every point, and where the sheet ends."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from teasort.arrays import Array, Mask, Picture
+from teasort.errors import TeasortError
+from teasort.vision.geometry import Box, disc, outer_contours, shrink, square
+
+THUMBNAIL_SIDE_PX = 224
+WHITE = 235  # the level that bare white paper is corrected to
+
+_LOG_LEVEL = np.log(np.arange(256, dtype=np.float32) + 16)  # the offset keeps noise in the dark small
+_LEAST_PLAIN_SHARE = 0.08
+_SAME_PAPER_LOG = 0.13
+_STRONGEST_CAST = 1.6  # between channels; past this the paper is coloured, not the light
+
+
+class BackdropError(TeasortError):
+    """The picture shows no plain background to tell items from."""
+
+
+@dataclass(frozen=True)
+class Backdrop:
+    """The background of a picture of `size_px` (width, height), held at a low resolution."""
+
+    colour: Picture
+    size_px: tuple[int, int]
+    is_dark: bool = False  # items are lighter than it
+    sheet: Array | None = None  # corners of the sheet in picture pixels, when a table shows around it
+
+    def under(self, box: Box, shape: tuple[int, ...]) -> Picture:
+        """The bare background inside `box`, sampled at `shape`."""
+        across = self.colour.shape[1] / self.size_px[0]
+        down = self.colour.shape[0] / self.size_px[1]
+        step_x, step_y = across * box.width / shape[1], down * box.height / shape[0]
+        # The field is smooth, so warp a few samples and stretch them: warping costs ten times more.
+        columns, rows = max(2, round(across * box.width)), max(2, round(down * box.height))
+        step_x, step_y = step_x * shape[1] / columns, step_y * shape[0] / rows
+        to_field = np.array(
+            [[step_x, 0, box.x * across + step_x / 2 - 0.5], [0, step_y, box.y * down + step_y / 2 - 0.5]]
+        )
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        samples = cv2.warpAffine(self.colour, to_field, (columns, rows), None, flags, cv2.BORDER_REPLICATE)
+        return cv2.resize(samples, (shape[1], shape[0]))
+
+    def sheet_under(self, box: Box, shape: tuple[int, ...]) -> Mask | None:
+        """The part of `box` that is on the sheet, sampled at `shape`; None if there is no table."""
+        if self.sheet is None:
+            return None
+        corners = (self.sheet - (box.x, box.y)) * (shape[1] / box.width, shape[0] / box.height) - 0.5
+        return cv2.fillConvexPoly(np.zeros(shape[:2], np.uint8), np.rint(corners).astype(np.int32), (255,))
+
+    def gains(self, bare: Picture) -> tuple[float, ...]:
+        """What to multiply B, G and R by, where the background looks like `bare`, to undo the light."""
+        if self.is_dark:
+            return (1.0, 1.0, 1.0)  # a dark cloth is no white reference
+        levels = [max(level, 1.0) for level in cv2.mean(bare)[:3]]
+        brightest = max(levels)
+        cast = brightest / min(levels)
+        trust = min(1.0, max(0.0, 1 - (cast - _STRONGEST_CAST) / 0.4))
+        return tuple(WHITE / brightest * (brightest / level) ** trust for level in levels)
+
+
+def estimate_backdrop(picture: Picture, size_px: tuple[int, int] | None = None) -> Backdrop:
+    """Find the sheet in a picture, and fill in its colour under the items.
+
+    `picture` may be a reduced copy of an original of `size_px`.
+    """
+    size_px = size_px or (picture.shape[1], picture.shape[0])
+    thumbnail = shrink(picture, min(1, THUMBNAIL_SIDE_PX / max(picture.shape[:2])))
+    log = cv2.LUT(thumbnail, _LOG_LEVEL)
+    plain = _plain_pixels(log)
+    paper = _spread(_likeliest_sheet(thumbnail, plain), plain, thumbnail, log)
+    colour = fill_in(thumbnail, paper, detail_px=4)
+    corners = _sheet_corners(paper)
+    return Backdrop(
+        colour,
+        size_px,
+        _items_are_lighter(thumbnail, colour, corners),
+        None if corners is None else (corners + 0.5) * np.divide(size_px, thumbnail.shape[1::-1]),
+    )
+
+
+def fill_in(picture: Picture, known: Mask, detail_px: int) -> Picture:
+    """A smooth field through the known pixels: each gap takes its colour from ever wider surroundings."""
+    weighted = cv2.bitwise_and(cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA), (255,) * 4, mask=known)  # type: ignore[call-overload]
+    levels = [shrink(weighted.astype(np.float32), 1 / detail_px)]
+    while max(levels[-1].shape[:2]) > 1:
+        levels.append(cv2.pyrDown(levels[-1]))
+    field = levels.pop()
+    for level in reversed(levels):
+        field = level + 0.02 * cv2.resize(field, level.shape[1::-1])
+        field /= np.maximum(field[..., 3:], 1e-12) / 255
+    field = cv2.resize(cv2.blur(field, (3, 3)), picture.shape[1::-1])
+    return np.maximum(cv2.convertScaleAbs(field[..., :3]), 1)
+
+
+def _largest_channel(values: Array) -> Array:
+    blue, green, red = cv2.split(values)
+    return cv2.max(cv2.max(blue, green), red)
+
+
+def _colour_spread(log_ratio: Array) -> Array:
+    return _largest_channel(log_ratio) + _largest_channel(-log_ratio)
+
+
+def _plain_pixels(log: Array) -> Mask:
+    steps = _largest_channel(cv2.morphologyEx(log, cv2.MORPH_GRADIENT, square(1)))
+    grain = float(np.percentile(steps[::3, ::3], 35))
+    return (steps < np.clip(3 * grain, 0.05, 0.14)).astype(np.uint8) * 255
+
+
+def _likeliest_sheet(thumbnail: Picture, plain: Mask) -> Mask:
+    """The plain region that is largest, whitest and most central."""
+    count, regions = cv2.connectedComponents(plain, connectivity=4)
+    rows, columns = plain.shape
+    centrality = np.outer(np.hanning(rows) + 0.3, np.hanning(columns) + 0.3)
+    whiteness = (255.0 - _largest_channel(~thumbnail) + 40) ** 3
+    merit = np.bincount(regions.ravel(), (centrality * whiteness).ravel(), count)
+    areas = np.bincount(regions.ravel(), minlength=count)
+    merit[areas < _LEAST_PLAIN_SHARE * plain.size] = merit[0] = 0
+    if not merit.any():
+        raise BackdropError("no plain background found; lay the items apart on a sheet of plain paper")
+    return (regions == merit.argmax()).astype(np.uint8) * 255
+
+
+def _spread(seed: Mask, plain: Mask, thumbnail: Picture, log: Array) -> Mask:
+    """Add the paper that creases and stems fence off, and drop what a blurred edge let in."""
+    difference = log - cv2.LUT(fill_in(thumbnail, seed, detail_px=16), _LOG_LEVEL)
+    same_hue = _colour_spread(difference) < _SAME_PAPER_LOG
+    darkening = -_largest_channel(difference)
+    same_paper = (plain > 0) & same_hue & (np.abs(darkening) < _SAME_PAPER_LOG)
+    paper = same_paper | ((seed > 0) & same_hue & (darkening < 0.5))
+    return paper.astype(np.uint8) * 255 if paper.any() else seed
+
+
+def _sheet_corners(paper: Mask) -> Array | None:
+    """The outline of the sheet, or None when paper runs to the edge of the picture all round."""
+    pieces = outer_contours(cv2.morphologyEx(paper, cv2.MORPH_OPEN, disc(1))) or outer_contours(paper)
+    largest = max(map(cv2.contourArea, pieces))
+    hull = cv2.convexHull(np.vstack([piece for piece in pieces if cv2.contourArea(piece) >= 0.03 * largest]))
+    rows, columns = paper.shape
+    if cv2.contourArea(hull) > 0.998 * (rows - 1) * (columns - 1):
+        return None
+    corners = hull[:, 0].astype(np.float64)
+    # Where the sheet runs off the picture, so does its outline.
+    return corners - 2 * (corners == 0) + 2 * (corners == (columns - 1, rows - 1))
+
+
+def _items_are_lighter(thumbnail: Picture, colour: Picture, corners: Array | None) -> bool:
+    on_sheet = None
+    if corners is not None:
+        on_sheet = cv2.fillConvexPoly(np.zeros(colour.shape[:2], np.uint8), corners.astype(np.int32), (255,))
+    item, bare = _largest_channel(thumbnail), _largest_channel(colour)
+    lighter = cv2.mean(cv2.subtract(item, cv2.convertScaleAbs(bare, alpha=1.3, beta=10)), on_sheet)[0]
+    darker = cv2.mean(cv2.subtract(cv2.convertScaleAbs(bare, alpha=0.7, beta=-5), item), on_sheet)[0]
+    return lighter > darker

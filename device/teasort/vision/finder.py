@@ -1,0 +1,167 @@
+"""Find items in two steps: a quick search of a reduced picture, then a close look at each region.
+
+Photos and belt frames both come through here. They differ only in where the backdrop comes from
+and in how much of the picture is searched.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from teasort.arrays import Array, Mask, Picture
+from teasort.vision.backdrop import Backdrop, estimate_backdrop
+from teasort.vision.cutout import Cutout, cut_out, whole_frame
+from teasort.vision.geometry import Box, disc, outer_contours, shrink, square
+from teasort.vision.segment import PAPER, candidate_pixels, item_pixels, measure_contrast, ratio_to
+
+SEARCH_SIDE_PX = 720
+CLOSE_LOOK_SIDE_PX = 200
+
+_SHORTEST_SHARE_OF_PHOTO = 0.018  # of its long side: 5 mm on A4
+_SPECK_SHARE = 0.02  # of the area of a typical item in the same photo
+_CRUMB_SHARE = 0.02  # of the area of the largest piece in the same region
+
+
+@dataclass(frozen=True)
+class Region:
+    """Candidate pixels that hang together: as a rule one item and its shadow."""
+
+    box: Box  # in picture pixels
+    outline: Array  # (points, 2), in picture pixels
+
+
+@dataclass(frozen=True)
+class Item:
+    """One thing found in a picture."""
+
+    box: Box  # in picture pixels
+    area_px: float
+    centre_px: tuple[float, float]
+    is_cut_off: bool
+    patch: Picture  # the picture inside `box`, at the scale of the close look
+    mask: Mask  # the item's own pixels in `patch`
+    gains: tuple[float, ...]  # that undo the light on `patch`
+
+    def cut_out(self) -> Cutout:
+        if self.mask.size == 0:
+            return whole_frame(self.patch)
+        return cut_out(self.patch, self.mask, self.gains)
+
+
+def find_items(picture: Picture) -> list[Item]:
+    """Every item on the sheet in a photo, from top to bottom."""
+    rows, columns = picture.shape[:2]
+    side_px = max(rows, columns)
+    scale = min(1, SEARCH_SIDE_PX / side_px)
+    reduced = shrink(picture, scale)
+    backdrop = estimate_backdrop(reduced, (columns, rows))
+    shortest_px = max(8, _SHORTEST_SHARE_OF_PHOTO * side_px)
+    regions = find_regions(reduced, Box(0, 0, columns, rows), backdrop, shortest_px)
+    items = [item for region in regions for item in look_closely(picture, region, backdrop, shortest_px, scale)]
+    if not items:
+        return []
+    areas_px = np.sort([item.area_px for item in items])
+    typical_px = areas_px[areas_px.cumsum().searchsorted(areas_px.sum() / 2)]
+    items = [item for item in items if item.area_px > _SPECK_SHARE * typical_px]
+    return sorted(items, key=lambda item: (item.box.y, item.box.x))
+
+
+def whole_frame_item(picture: Picture) -> Item:
+    rows, columns = picture.shape[:2]
+    no_mask = np.empty((0, 0), np.uint8)
+    return Item(Box(0, 0, columns, rows), rows * columns, (columns / 2, rows / 2), False, picture, no_mask, ())
+
+
+def find_regions(reduced: Picture, window: Box, backdrop: Backdrop, shortest_px: float) -> list[Region]:
+    """Search `reduced`, a small copy of the part of the picture inside `window`."""
+    ratio = ratio_to(backdrop.under(window, reduced.shape), reduced)
+    candidates = candidate_pixels(measure_contrast(ratio, backdrop.is_dark))
+    if (sheet := backdrop.sheet_under(window, reduced.shape)) is not None:
+        candidates &= sheet
+    step_px = np.array([window.width / reduced.shape[1], window.height / reduced.shape[0]])
+    regions = []
+    # The dilation bridges a pale stem that the reduction has all but erased.
+    for contour in outer_contours(cv2.dilate(candidates, square(2))):
+        if (max(cv2.boundingRect(contour)[2:]) - 4) * step_px[0] >= shortest_px:
+            outline = ((contour[:, 0] + 0.5) * step_px + (window.x, window.y)).astype(np.float32)
+            regions.append(Region(Box(*cv2.boundingRect(outline)), outline))
+    return regions
+
+
+def look_closely(
+    picture: Picture, region: Region, backdrop: Backdrop, shortest_px: float, least_scale: float
+) -> list[Item]:
+    """The items in one region. `least_scale` keeps the detail when shadows join many into one."""
+    box = region.box.padded(3, picture)
+    scale = min(1, max(least_scale, CLOSE_LOOK_SIDE_PX / max(box.width, box.height)))
+    patch = shrink(picture[box.slices], scale)
+    bare = backdrop.under(box, patch.shape)
+    contrast = measure_contrast(ratio_to(bare, patch), backdrop.is_dark)
+    outline = ((region.outline - (box.x, box.y)) * scale).astype(np.int32)
+    inside = cv2.fillPoly(np.zeros(patch.shape[:2], np.uint8), [outline], (255,))
+    if (sheet := backdrop.sheet_under(box, patch.shape)) is not None:
+        inside &= sheet
+    pixels = item_pixels(contrast, inside)
+    rim = _rim(box, picture, patch.shape, sheet)
+    gains = backdrop.gains(bare)
+
+    items = []
+    for piece_box, mask in _pieces(pixels, shortest_px * scale):
+        moments = cv2.moments(mask, binaryImage=True)
+        area_px, length_px = moments["m00"], max(mask.shape)
+        contact_px = 0 if rim is None else cv2.countNonZero(mask & rim[piece_box.slices])
+        is_table = contact_px**2 > 6 * area_px  # a sliver along the edge of the sheet
+        if is_table or not _is_solid(mask, piece_box, contrast.ink, contrast.tint):
+            continue
+        centre_x = box.x + (piece_box.x + moments["m10"] / area_px + 0.5) / scale
+        centre_y = box.y + (piece_box.y + moments["m01"] / area_px + 0.5) / scale
+        items.append(
+            Item(
+                piece_box.scaled(1 / scale).moved(box.x, box.y).padded(0, picture),
+                area_px / scale**2,
+                (centre_x, centre_y),
+                contact_px > 0.025 * length_px,  # a tip that grazes the edge has lost nothing
+                patch[piece_box.slices].copy(),
+                mask,
+                gains,
+            )
+        )
+    return items
+
+
+def _pieces(pixels: Mask, shortest_px: float) -> list[tuple[Box, Mask]]:
+    """Each connected piece that is more than a crumb, with its own mask."""
+    contours = outer_contours(pixels)
+    areas_px = [cv2.contourArea(contour) for contour in contours]
+    pieces = []
+    for contour, area_px in zip(contours, areas_px, strict=True):
+        box = Box(*cv2.boundingRect(contour))
+        if max(box.width, box.height) >= shortest_px and area_px > _CRUMB_SHARE * max(areas_px):
+            own = np.zeros((box.height, box.width), np.uint8)
+            cv2.drawContours(own, [contour], 0, (255,), cv2.FILLED, offset=(-box.x, -box.y))
+            pieces.append((box, own & pixels[box.slices]))
+    return pieces
+
+
+def _rim(box: Box, picture: Picture, shape: tuple[int, ...], sheet: Mask | None) -> Mask | None:
+    """The pixels of a patch that lie on the edge of the picture or of the sheet, if any do."""
+    at_edge = (box.y == 0, box.bottom == picture.shape[0], box.x == 0, box.right == picture.shape[1])
+    if sheet is None and not any(at_edge):
+        return None
+    rim = np.zeros(shape[:2], np.uint8) if sheet is None else cv2.dilate(~sheet, disc(1))
+    for side, is_edge in zip((rim[0], rim[-1], rim[:, 0], rim[:, -1]), at_edge, strict=True):
+        if is_edge:
+            side[:] = 255
+    return rim
+
+
+def _is_solid(mask: Mask, box: Box, ink: Array, tint: Array) -> bool:
+    """Whether a piece is a thing, and not a crease, a pencil mark or a soft shadow."""
+    wider = box.padded(3, ink)
+    steps = cv2.morphologyEx(ink[wider.slices], cv2.MORPH_GRADIENT, square(2))
+    steps = steps[box.moved(-wider.x, -wider.y).slices]
+    edge = mask & ~cv2.erode(mask, disc(1), borderValue=(0,))
+    sharpness = cv2.mean(steps, edge)[0] / PAPER
+    depth, colour = cv2.mean(ink[box.slices], mask)[0] / PAPER, cv2.mean(tint[box.slices], mask)[0] / 255
+    return sharpness > 0.1 and depth + 3 * colour > 0.4

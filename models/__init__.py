@@ -1,0 +1,1 @@
+"""The starter model, installed as `teasort.models`."""

@@ -1,0 +1,1 @@
+"""Fits models on a laptop and exports them as bundles for `teasort`."""
