@@ -13,7 +13,7 @@ from pillow_heif import register_heif_opener
 
 from teasort.arrays import Picture
 from teasort.errors import TeasortError
-from teasort.vision.geometry import Box, shrink
+from teasort.vision.geometry import Box, rescale
 
 register_heif_opener()
 
@@ -95,7 +95,7 @@ def _decode(image: Image.Image, working_side_px: int) -> Photo:
     if (turn := _TO_UPRIGHT.get(_orientation(image))) is not None:
         image = image.transpose(turn)
     picture = cv2.cvtColor(np.asarray(_as_rgb(image)), cv2.COLOR_RGB2BGR)
-    picture = shrink(picture, 1 / max(1, max(image.size) // working_side_px))
+    picture = rescale(picture, 1 / max(1, max(image.size) // working_side_px))
     return Photo(picture, full_side_px / max(picture.shape[:2]))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from teasort.arrays import Array, Mask, Picture
 from teasort.errors import TeasortError
-from teasort.vision.geometry import Box, disc, outer_contours, shrink, square
+from teasort.vision.geometry import Box, disc, outer_contours, rescale, square
 
 THUMBNAIL_SIDE_PX = 224
 WHITE = 235  # the level that bare white paper is corrected to
@@ -35,10 +35,9 @@ class Backdrop:
         """The bare background inside `box`, sampled at `shape`."""
         across = self.colour.shape[1] / self.size_px[0]
         down = self.colour.shape[0] / self.size_px[1]
-        step_x, step_y = across * box.width / shape[1], down * box.height / shape[0]
         # The field is smooth, so warp a few samples and stretch them: warping costs ten times more.
         columns, rows = max(2, round(across * box.width)), max(2, round(down * box.height))
-        step_x, step_y = step_x * shape[1] / columns, step_y * shape[0] / rows
+        step_x, step_y = across * box.width / columns, down * box.height / rows
         to_field = np.array(
             [[step_x, 0, box.x * across + step_x / 2 - 0.5], [0, step_y, box.y * down + step_y / 2 - 0.5]]
         )
@@ -70,7 +69,7 @@ def estimate_backdrop(picture: Picture, size_px: tuple[int, int] | None = None) 
     `picture` may be a reduced copy of an original of `size_px`.
     """
     size_px = size_px or (picture.shape[1], picture.shape[0])
-    thumbnail = shrink(picture, min(1, THUMBNAIL_SIDE_PX / max(picture.shape[:2])))
+    thumbnail = rescale(picture, min(1, THUMBNAIL_SIDE_PX / max(picture.shape[:2])))
     log = cv2.LUT(thumbnail, _LOG_LEVEL)
     plain = _plain_pixels(log)
     paper = _spread(_likeliest_sheet(thumbnail, plain), plain, thumbnail, log)
@@ -87,7 +86,7 @@ def estimate_backdrop(picture: Picture, size_px: tuple[int, int] | None = None) 
 def fill_in(picture: Picture, known: Mask, detail_px: int) -> Picture:
     """A smooth field through the known pixels: each gap takes its colour from ever wider surroundings."""
     weighted = cv2.bitwise_and(cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA), (255,) * 4, mask=known)  # type: ignore[call-overload]
-    levels = [shrink(weighted.astype(np.float32), 1 / detail_px)]
+    levels = [rescale(weighted.astype(np.float32), 1 / detail_px)]
     while max(levels[-1].shape[:2]) > 1:
         levels.append(cv2.pyrDown(levels[-1]))
     field = levels.pop()

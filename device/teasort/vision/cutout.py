@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from teasort.arrays import Mask, Picture
-from teasort.vision.geometry import outer_contours, shrink
+from teasort.vision.geometry import outer_contours, rescale
 
 SIDE_PX = 128
 SPAN_PX = 122  # the diameter of the smallest circle around the item
@@ -32,7 +32,7 @@ def cut_out(picture: Picture, mask: Mask, gains: tuple[float, ...] = (1.0, 1.0, 
     layers = cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA)
     layers[..., 3] = mask
     if scale < 0.8:  # warping alone would skip pixels
-        layers = shrink(layers, scale * 1.25)
+        layers = rescale(layers, scale * 1.25)
         step = np.divide(mask.shape[::-1], layers.shape[1::-1])
         to_pose[:, 2] += to_pose[:, :2] @ (step - 1) / 2
         to_pose[:, :2] *= step

@@ -12,11 +12,11 @@ import numpy as np
 from teasort.arrays import Array, Mask, Picture
 from teasort.vision.backdrop import Backdrop, estimate_backdrop
 from teasort.vision.cutout import Cutout, cut_out, whole_frame
-from teasort.vision.geometry import Box, disc, outer_contours, shrink, square
-from teasort.vision.segment import PAPER, candidate_pixels, item_pixels, measure_contrast, ratio_to
+from teasort.vision.geometry import Box, disc, outer_contours, rescale, square
+from teasort.vision.segment import PAPER, Contrast, candidate_pixels, item_pixels, measure_contrast, ratio_to
 
 SEARCH_SIDE_PX = 720
-CLOSE_LOOK_SIDE_PX = 200
+CLOSE_LOOK_SIDES_PX = (150, 200)
 
 _SHORTEST_SHARE_OF_PHOTO = 0.018  # of its long side: 5 mm on A4
 _SPECK_SHARE = 0.02  # of the area of a typical item in the same photo
@@ -43,8 +43,12 @@ class Item:
     mask: Mask  # the item's own pixels in `patch`
     gains: tuple[float, ...]  # that undo the light on `patch`
 
+    @property
+    def is_whole_frame(self) -> bool:
+        return self.mask.size == 0
+
     def cut_out(self) -> Cutout:
-        if self.mask.size == 0:
+        if self.is_whole_frame:
             return whole_frame(self.patch)
         return cut_out(self.patch, self.mask, self.gains)
 
@@ -54,7 +58,7 @@ def find_items(picture: Picture) -> list[Item]:
     rows, columns = picture.shape[:2]
     side_px = max(rows, columns)
     scale = min(1, SEARCH_SIDE_PX / side_px)
-    reduced = shrink(picture, scale)
+    reduced = rescale(picture, scale)
     backdrop = estimate_backdrop(reduced, (columns, rows))
     shortest_px = max(8, _SHORTEST_SHARE_OF_PHOTO * side_px)
     regions = find_regions(reduced, Box(0, 0, columns, rows), backdrop, shortest_px)
@@ -94,8 +98,8 @@ def look_closely(
 ) -> list[Item]:
     """The items in one region. `least_scale` keeps the detail when shadows join many into one."""
     box = region.box.padded(3, picture)
-    scale = min(1, max(least_scale, CLOSE_LOOK_SIDE_PX / max(box.width, box.height)))
-    patch = shrink(picture[box.slices], scale)
+    scale = max(least_scale, _close_look_scale(max(box.width, box.height)))
+    patch = rescale(picture[box.slices], scale)
     bare = backdrop.under(box, patch.shape)
     contrast = measure_contrast(ratio_to(bare, patch), backdrop.is_dark)
     outline = ((region.outline - (box.x, box.y)) * scale).astype(np.int32)
@@ -107,7 +111,7 @@ def look_closely(
     gains = backdrop.gains(bare)
 
     items = []
-    for piece_box, mask in _pieces(pixels, shortest_px * scale):
+    for piece_box, mask in _without_shadows(_pieces(pixels, shortest_px * scale), contrast):
         moments = cv2.moments(mask, binaryImage=True)
         area_px, length_px = moments["m00"], max(mask.shape)
         contact_px = 0 if rim is None else cv2.countNonZero(mask & rim[piece_box.slices])
@@ -130,6 +134,11 @@ def look_closely(
     return items
 
 
+def _close_look_scale(side_px: int) -> float:
+    """Large items are reduced for speed. Small ones are enlarged, to place their outline between pixels."""
+    return min(2.5, float(np.clip(side_px, *CLOSE_LOOK_SIDES_PX)) / side_px)
+
+
 def _pieces(pixels: Mask, shortest_px: float) -> list[tuple[Box, Mask]]:
     """Each connected piece that is more than a crumb, with its own mask."""
     contours = outer_contours(pixels)
@@ -142,6 +151,18 @@ def _pieces(pixels: Mask, shortest_px: float) -> list[tuple[Box, Mask]]:
             cv2.drawContours(own, [contour], 0, (255,), cv2.FILLED, offset=(-box.x, -box.y))
             pieces.append((box, own & pixels[box.slices]))
     return pieces
+
+
+def _without_shadows(pieces: list[tuple[Box, Mask]], contrast: Contrast) -> list[tuple[Box, Mask]]:
+    """Drop a piece that is both paler and greyer than its neighbour: it is that neighbour's shadow."""
+    if len(pieces) < 2:
+        return pieces
+    inks, tints = (
+        np.array([cv2.mean(plane[box.slices], mask)[0] for box, mask in pieces])
+        for plane in (contrast.ink, contrast.tint)
+    )
+    is_shadow = (inks < 0.75 * inks.max()) & (tints < 0.55 * tints.max())
+    return [piece for piece, drop in zip(pieces, is_shadow, strict=True) if not drop]
 
 
 def _rim(box: Box, picture: Picture, shape: tuple[int, ...], sheet: Mask | None) -> Mask | None:
@@ -164,4 +185,5 @@ def _is_solid(mask: Mask, box: Box, ink: Array, tint: Array) -> bool:
     edge = mask & ~cv2.erode(mask, disc(1), borderValue=(0,))
     sharpness = cv2.mean(steps, edge)[0] / PAPER
     depth, colour = cv2.mean(ink[box.slices], mask)[0] / PAPER, cv2.mean(tint[box.slices], mask)[0] / 255
-    return sharpness > 0.1 and depth + 3 * colour > 0.4
+    is_faint_line = cv2.countNonZero(edge) > 0.5 * cv2.countNonZero(mask) and depth + 3 * colour < 0.45
+    return sharpness > 0.1 and not is_faint_line

@@ -57,8 +57,8 @@ def outer_contours(mask: Mask) -> list[Array]:
     return list(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
 
 
-def shrink(picture: Array, scale: float) -> Array:
-    """Resample by `scale`. Halving first averages every pixel, and is far quicker than INTER_AREA."""
+def rescale(picture: Array, scale: float) -> Array:
+    """Resize by `scale`. Halving first averages every pixel, and is far quicker than INTER_AREA."""
     size = (max(1, round(picture.shape[1] * scale)), max(1, round(picture.shape[0] * scale)))
     while picture.shape[1] > 2 * size[0] and picture.shape[0] > 2 * size[1]:
         picture = cv2.resize(picture, ((picture.shape[1] + 1) // 2, (picture.shape[0] + 1) // 2))

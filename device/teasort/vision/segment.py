@@ -16,7 +16,7 @@ PAPER = 160  # leaves room above it for items that are lighter than the backdrop
 
 _NOISE_FLOOR = 28  # added to divisors, so that noise in the dark is not taken for colour
 _FAINT_TINT = 20
-_FAINT_SHADE = 0.25 * PAPER
+_FAINT_SHADE = 0.18 * PAPER
 
 
 @dataclass(frozen=True)
@@ -57,9 +57,11 @@ def item_pixels(contrast: Contrast, region: Mask) -> Mask:
     strong_ink = _level(contrast.ink, candidates, 0.6)
     if strong_tint > 2 * _FAINT_TINT:
         body = _above(contrast.tint, max(_FAINT_TINT, 0.42 * strong_tint))
+        # Light that has come through a leaf tints its shadow, but the shadow stays the paler of the two.
+        body &= _above(contrast.ink, 0.68 * strong_ink) | _above(contrast.tint, 0.7 * strong_tint)
         body |= _above(contrast.shade, 0.72 * PAPER) & _above(contrast.tint, 0.15 * strong_tint)
     else:
-        body = _above(contrast.ink, 0.55 * strong_ink) | _above(contrast.tint, _FAINT_TINT)
+        body = _above(contrast.ink, 0.45 * strong_ink) | _above(contrast.tint, _FAINT_TINT)
     body |= _thin_stems(contrast, min(0.5 * _FAINT_TINT, 0.2 * strong_tint))
     return _fill_glints(_trim_halo(body & region, contrast.ink), contrast.ink)
 

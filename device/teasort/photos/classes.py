@@ -1,0 +1,32 @@
+"""A folder with one subfolder of photos for each class."""
+
+import unicodedata
+from pathlib import Path
+
+from teasort.errors import TeasortError
+from teasort.photos.reading import is_clutter, require_photos
+from teasort.vision.finder import Item
+
+FOREIGN = "_foreign"  # this subfolder holds things to refuse, and is no class
+MOST_CLASSES = 200
+
+_DEBRIS_SHARE = 0.12  # of the area of the photo's largest item
+
+
+def photos_by_class(folder: Path) -> dict[str, list[Path]]:
+    """Each subfolder's photos under its name, in name order."""
+    if loose := [photo for photo in require_photos(folder) if photo.parent == folder]:
+        raise TeasortError(f"{loose[0]}: belongs to no class; move it into the subfolder of its class")
+    subfolders = [path for path in folder.iterdir() if path.is_dir() and not is_clutter(path.name)]
+    if len(subfolders) > MOST_CLASSES:
+        raise TeasortError(f"{folder}: {len(subfolders)} subfolders, and the limit is {MOST_CLASSES} classes")
+    # macOS stores accents apart from their letters; a name typed in a configuration has them joined.
+    names = {unicodedata.normalize("NFC", path.name): path for path in subfolders}
+    return {name: require_photos(names[name]) for name in sorted(names)}
+
+
+def labelled_items(items: list[Item]) -> list[Item]:
+    """The items that a photo's label is about: not crumbs, and not ones cut off while others are whole."""
+    largest_px = max((item.area_px for item in items), default=0)
+    sizeable = [item for item in items if item.area_px >= _DEBRIS_SHARE * largest_px]
+    return [item for item in sizeable if not item.is_cut_off] or sizeable

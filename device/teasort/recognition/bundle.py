@@ -1,0 +1,166 @@
+"""The model bundle: one zip file of a JSON manifest and plain arrays. docs/bundle.md has the format."""
+
+import hashlib
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from teasort.arrays import Array
+from teasort.errors import TeasortError
+from teasort.files import replacing
+from teasort.reasons import Reason
+from teasort.recognition.heads import HEADS
+from teasort.recognition.model import Model
+from teasort.recognition.novelty import Novelty
+from teasort.vision.cutout import SIDE_PX, Cutout
+from teasort.vision.descriptors import DESCRIPTORS
+
+FORMAT_VERSION = 1
+MOST_UNPACKED_MB = 256
+STARTER = Path(str(resources.files("teasort.models") / "starter.model"))
+
+_MANIFEST = "manifest.json"
+_REPLAY_TOLERANCE = 0.1  # builds of OpenCV round differently, which can move a few trees' votes
+_SIGNS_OF_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ArithmeticError,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
+
+@dataclass(frozen=True)
+class Bundle:
+    model: Model
+    scores: dict[str, Any]  # what the trainer measured
+    fingerprint: str  # the start of the file's SHA-256, which names the model in logs
+
+
+def save_bundle(path: Path, model: Model, scores: dict[str, Any], test_cutouts: Sequence[Cutout]) -> None:
+    """Write a bundle. A file already at `path` is replaced only by one that has been read back."""
+    arrays = {
+        **_fields_of("head", model.head),
+        **_fields_of("novelty", model.novelty),
+        "test/pictures": np.array([cutout.picture for cutout in test_cutouts]),
+        "test/masks": np.array([cutout.mask for cutout in test_cutouts]),
+        "test/expected": model.head.probabilities(model.describe(test_cutouts)),
+    }
+    members = {f"{name}.npy": _to_bytes(array) for name, array in arrays.items()}
+    manifest = {
+        "format": FORMAT_VERSION,
+        "classes": model.classes,
+        "refusals": model.refusals,
+        "preprocessing": {"whole_frame": model.whole_frame, "cutout_px": SIDE_PX},
+        "descriptors": model.descriptors,
+        "head": next(name for name, kind in HEADS.items() if isinstance(model.head, kind)),
+        "temperature": model.temperature,
+        "min_confidence": model.min_confidence,
+        "scores": scores,
+        "sha256": {name: hashlib.sha256(content).hexdigest() for name, content in members.items()},
+    }
+    with replacing(path) as scratch:
+        with zipfile.ZipFile(scratch, "w") as archive:
+            for name, content in {_MANIFEST: json.dumps(manifest, indent=1).encode(), **members}.items():
+                # A bare ZipInfo has a fixed date, so the same model gives the same bytes.
+                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+        _read(scratch.read_bytes(), path)
+
+
+def load_bundle(path: Path | None) -> Bundle:
+    """Read a bundle, or the starter model for None, and replay its test pictures."""
+    path = path or STARTER
+    try:
+        with path.open("rb") as file:
+            content = file.read(MOST_UNPACKED_MB * 2**20)
+    except OSError as error:
+        raise TeasortError(f"{path}: cannot open this model: {error.strerror}") from None
+    return _read(content, path)
+
+
+def _read(content: bytes, path: Path) -> Bundle:
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_MB * 2**20:
+                raise TeasortError(f"{path}: unpacks to more than {MOST_UNPACKED_MB} MB, the limit for a model")
+            manifest = json.loads(archive.read(_MANIFEST))
+            _require_known_format(manifest, path)
+            members = {name: _read_checked(archive, name, digest) for name, digest in manifest["sha256"].items()}
+        model = _assemble(manifest, members)
+        _replay(model, members, path)
+        return Bundle(model, manifest["scores"], hashlib.sha256(content).hexdigest()[:8])
+    except _SIGNS_OF_DAMAGE as error:
+        raise TeasortError(
+            f"{path}: damaged, cut short or not a teasort model ({error}); copy it again or fit a new one"
+        ) from None
+
+
+def _require_known_format(manifest: dict[str, Any], path: Path) -> None:
+    if manifest["format"] > FORMAT_VERSION:
+        needs = f"format {manifest['format']}, and this one reads up to {FORMAT_VERSION}"
+    elif unknown := {manifest["head"], *manifest["descriptors"]} - {*HEADS, *DESCRIPTORS}:
+        needs = f"uses {', '.join(sorted(unknown))}"
+    else:
+        return
+    raise TeasortError(f"{path}: made by a newer teasort ({needs}); upgrade teasort on this machine")
+
+
+def _read_checked(archive: zipfile.ZipFile, name: str, digest: str) -> bytes:
+    content = archive.read(name)
+    if hashlib.sha256(content).hexdigest() != digest:
+        raise ValueError(f"wrong checksum for {name}")
+    return content
+
+
+def _assemble(manifest: dict[str, Any], members: dict[str, bytes]) -> Model:
+    def rebuild(folder: str, kind: Any) -> Any:
+        return kind(*(_from_bytes(members[f"{folder}/{field.name}.npy"]) for field in fields(kind)))
+
+    return Model(
+        classes=tuple(map(str, manifest["classes"])),
+        refusals=tuple(map(Reason, manifest["refusals"])),
+        descriptors=tuple(manifest["descriptors"]),
+        head=rebuild("head", HEADS[manifest["head"]]),
+        novelty=rebuild("novelty", Novelty),
+        temperature=float(manifest["temperature"]),
+        min_confidence=float(manifest["min_confidence"]),
+        whole_frame=bool(manifest["preprocessing"]["whole_frame"]),
+    )
+
+
+def _replay(model: Model, members: dict[str, bytes], path: Path) -> None:
+    pictures, masks, expected = (_from_bytes(members[f"test/{n}.npy"]) for n in ("pictures", "masks", "expected"))
+    if expected.shape[1] != len(model.classes) + len(model.refusals):
+        raise ValueError("the classes do not match the head")
+    features = model.describe([Cutout(picture, mask) for picture, mask in zip(pictures, masks, strict=True)])
+    error = np.abs(model.head.probabilities(features) - expected).max()
+    if not error <= _REPLAY_TOLERANCE:
+        raise TeasortError(
+            f"{path}: its test pictures score differently here (by {error:.2f}) than where it was fitted; "
+            "install the same teasort on both machines and fit it again"
+        )
+
+
+def _fields_of(folder: str, part: Any) -> dict[str, Array]:
+    return {f"{folder}/{field.name}": getattr(part, field.name) for field in fields(part)}
+
+
+def _to_bytes(array: Array) -> bytes:
+    np.save(buffer := io.BytesIO(), array, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def _from_bytes(content: bytes) -> Array:
+    return np.load(io.BytesIO(content), allow_pickle=False)

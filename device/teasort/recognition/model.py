@@ -1,0 +1,79 @@
+"""A model: descriptors, a head, and the rules by which it refuses to grade."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from teasort.arrays import Array
+from teasort.reasons import Reason
+from teasort.recognition.heads import Head
+from teasort.recognition.novelty import Novelty
+from teasort.recognition.numerics import softmax
+from teasort.vision.cutout import Cutout
+from teasort.vision.descriptors import describe
+from teasort.vision.finder import Item
+
+
+@dataclass(frozen=True)
+class Verdict:
+    best_guess: str
+    confidence: float
+    reason: Reason | None = None
+
+    @property
+    def grade(self) -> str | None:
+        return self.best_guess if self.reason is None else None
+
+
+@dataclass(frozen=True)
+class Model:
+    """The head has one output for each class, and then one for each of `refusals`."""
+
+    classes: tuple[str, ...]
+    refusals: tuple[Reason, ...]  # learned from examples, as classes are
+    descriptors: tuple[str, ...]
+    head: Head
+    novelty: Novelty
+    temperature: float
+    min_confidence: float
+    whole_frame: bool = False
+
+    def grade_items(self, items: Sequence[Item]) -> list[Verdict]:
+        verdicts = self.grade([item.cut_out() for item in items])
+        return [
+            replace(verdict, reason=Reason.CUT_OFF) if item.is_cut_off else verdict
+            for item, verdict in zip(items, verdicts, strict=True)
+        ]
+
+    def grade(self, cutouts: Sequence[Cutout]) -> list[Verdict]:
+        if not cutouts:
+            return []
+        features = self.describe(cutouts)
+        return self.judge(features, self.confidences(features))
+
+    def describe(self, cutouts: Sequence[Cutout]) -> Array:
+        return describe(cutouts, self.descriptors)
+
+    def confidences(self, features: Array) -> Array:
+        return calibrate(self.head.probabilities(features), self.temperature)
+
+    def judge(self, features: Array, confidences: Array) -> list[Verdict]:
+        guesses = confidences[:, : len(self.classes)].argmax(axis=1)
+        is_novel = self.novelty.is_novel(features, guesses)
+        verdicts = []
+        for row, guess, novel in zip(confidences, guesses, is_novel, strict=True):
+            reason = None
+            if (refusal := row.argmax() - len(self.classes)) >= 0:
+                reason = self.refusals[refusal]
+            elif novel:
+                reason = Reason.UNKNOWN
+            elif not row[guess] >= self.min_confidence:
+                reason = Reason.UNSURE
+            verdicts.append(Verdict(self.classes[guess], float(row[guess]), reason))
+        return verdicts
+
+
+def calibrate(probabilities: Array, temperature: float) -> Array:
+    """Sharpen or soften a head's probabilities. The floor keeps a class with no votes possible."""
+    return softmax(np.log(probabilities + 1e-4) / temperature)

@@ -1,0 +1,65 @@
+"""What both commands share: the console, progress bars, and how a fault reaches the user.
+
+It loads no numerical library, so that `--help` is quick.
+"""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+from teasort.errors import TeasortError
+
+if TYPE_CHECKING:
+    import typer
+
+T = TypeVar("T")
+
+
+def run_command(app: "typer.Typer") -> None:
+    # Our arrays are small: thread pools cost more than they give, and crowd out the gate process.
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(name, "1")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app()
+    except TeasortError as error:
+        complain(str(error))
+        sys.exit(1)
+
+
+def printable(text: str) -> str:
+    """Users' text with line breaks and terminal codes spelled out. Joiners stay: Sinhala needs them."""
+    return "".join(c if c.isprintable() or c in "\u200c\u200d" else ascii(c)[1:-1] for c in text)
+
+
+def complain(message: str) -> None:
+    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+
+
+def progress(steps: Iterable[T], title: str, total: int | None = None) -> Iterator[T]:
+    """Yield `steps` under a progress bar, which shows only on a terminal."""
+    if not sys.stderr.isatty():
+        yield from steps
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        yield from bar.track(steps, total=total, description=title)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """The first column is set left and the others right. No cell is read as markup."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for index, heading in enumerate(headings):
+        table.add_column(Text(printable(heading)), justify="right" if index else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 200).print(table)

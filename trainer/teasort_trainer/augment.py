@@ -1,0 +1,62 @@
+"""Further views of an item, and pairs of items pushed together."""
+
+import cv2
+import numpy as np
+
+from teasort.arrays import Array
+from teasort.vision.cutout import SIDE_PX, Cutout, cut_out, whole_frame
+from teasort.vision.finder import Item
+from teasort.vision.geometry import rescale
+
+
+def another_view(item: Item, rng: np.random.Generator) -> Cutout:
+    """The item as another camera might see it: smaller, softer, noisier, a little askew."""
+    side_px = max(item.patch.shape[:2])
+    scale = min(1, rng.uniform(110, 240) / side_px)
+    patch = cv2.GaussianBlur(rescale(item.patch, scale), (0, 0), rng.uniform(0.1, 0.7))
+    grain = rng.standard_normal(patch.shape, dtype=np.float32) * rng.uniform(0, 2.5)
+    patch = cv2.add(patch, grain, dtype=cv2.CV_8U)
+    light = np.exp(rng.normal(0, 0.04) + rng.normal(0, 0.01, 3))
+    if item.is_whole_frame:
+        top, left, bottom, right = (rng.uniform(0, 0.08, 4) * np.tile(patch.shape[:2], 2)).astype(int)
+        patch = patch[top : patch.shape[0] - bottom, left : patch.shape[1] - right]
+        patch = np.ascontiguousarray(patch[:: rng.choice((-1, 1)), :: rng.choice((-1, 1))])
+        return whole_frame(cv2.transform(patch, np.diag(light)))
+    layers = np.dstack([patch, rescale(item.mask, scale)])
+    layers = _warp(layers, np.eye(2) + rng.normal(0, 0.025, (2, 2)), round(1.3 * max(patch.shape[:2])))
+    mask = cv2.threshold(layers[..., 3], rng.uniform(100, 155), 255, cv2.THRESH_BINARY)[1]
+    if not mask.any():
+        return item.cut_out()
+    return cut_out(np.ascontiguousarray(layers[..., :3]), mask, tuple(item.gains * light))
+
+
+def touching_pair(first: Cutout, second: Cutout, rng: np.random.Generator) -> Cutout:
+    """Slide two items together, from any side, until they meet or overlap a little."""
+    scales = (1.0, rng.uniform(0.55, 1.0))
+    one, other = (
+        _warp(np.dstack([cutout.picture, cutout.mask]), scale * _rotation(rng), SIDE_PX)
+        for cutout, scale in zip((first, second), scales, strict=True)
+    )
+    other = np.pad(other, ((SIDE_PX // 2,) * 2, (SIDE_PX,) * 2, (0, 0)))
+    row = SIDE_PX // 2 + round(rng.uniform(-0.2, 0.2) * SIDE_PX)
+    solid = one[..., 3] > 127
+    wanted_px = 2 + rng.random() ** 3 * 0.2 * min(solid.sum(), (other[..., 3] > 127).sum())
+    for column in range(0, 2 * SIDE_PX, 2):
+        window = other[row : row + SIDE_PX, column : column + SIDE_PX]
+        if np.count_nonzero(solid & (window[..., 3] > 127)) >= wanted_px:
+            break
+    window[solid] = one[solid]
+    mask = cv2.threshold(other[..., 3], 127, 255, cv2.THRESH_BINARY)[1]
+    return cut_out(np.ascontiguousarray(other[..., :3]), mask) if mask.any() else first
+
+
+def _rotation(rng: np.random.Generator) -> Array:
+    return cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), 1)[:, :2]
+
+
+def _warp(layers: Array, matrix: Array, side_px: int) -> Array:
+    """Apply a 2x2 matrix about the centre, onto a square of white."""
+    shift = (side_px - 1) / 2 - matrix @ (np.array(layers.shape[1::-1]) - 1) / 2
+    return cv2.warpAffine(
+        layers, np.column_stack([matrix, shift]), (side_px, side_px), borderValue=(255, 255, 255, 0)
+    )
