@@ -11,7 +11,13 @@ import typer
 from teasort.errors import TeasortError
 from teasort.terminal import complain, print_table, run_command
 
-app = typer.Typer(help="Fit and score teasort models.", no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app = typer.Typer(
+    help="Fit and score teasort models.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="One subfolder of photos for each class.")]
 Output = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")]

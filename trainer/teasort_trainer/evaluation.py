@@ -32,7 +32,9 @@ class Evaluation:
                 confusion[label][verdict.best_guess] += 1
         return {
             "items": len(known),
-            "accuracy": _share(sum(v is not None and v.best_guess == label for label, v in known), len(known)),
+            "accuracy": _share(
+                sum(v is not None and v.best_guess == label for label, v in known), len(known)
+            ),
             "accepted": _share(sum(label != FOREIGN for label, _ in accepted), len(known)),
             "purity": _share(sum(v.grade == label for label, v in accepted), len(accepted)),
             "not_found": sum(verdict is None for _, verdict in self.answers),
@@ -49,7 +51,9 @@ def evaluate_model(model: Model, sources: Sequence[Source]) -> Evaluation:
         )
     jobs = [sources[start : start + _SOURCES_PER_JOB] for start in range(0, len(sources), _SOURCES_PER_JOB)]
     parts = list(map_in_parallel(partial(_evaluate, model), jobs, "Grading photos", least_jobs=3))
-    return Evaluation([a for part in parts for a in part.answers], [m for part in parts for m in part.unreadable])
+    return Evaluation(
+        [a for part in parts for a in part.answers], [m for part in parts for m in part.unreadable]
+    )
 
 
 def _evaluate(model: Model, sources: Sequence[Source]) -> Evaluation:

@@ -62,7 +62,9 @@ def items_in(source: Source, whole_frame: bool) -> list[Item]:
     except BackdropError as error:
         raise BackdropError(f"{source.name}: {error}, or fit with --whole-frame") from None
     if not items:
-        raise BackdropError(f"{source.name}: no item found; for patches and field photos fit with --whole-frame")
+        raise BackdropError(
+            f"{source.name}: no item found; for patches and field photos fit with --whole-frame"
+        )
     return items
 
 
@@ -82,7 +84,9 @@ def gather_examples(sources: Sequence[Source], recipe: Recipe) -> Examples:
     return Examples(np.vstack([part[0] for part in parts if part[1]]), labels, indices, is_original, skipped)
 
 
-def _gather(recipe: Recipe, job: list[tuple[int, Source]]) -> tuple[Array, list[tuple[str, int, bool]], list[str]]:
+def _gather(
+    recipe: Recipe, job: list[tuple[int, Source]]
+) -> tuple[Array, list[tuple[str, int, bool]], list[str]]:
     rng = np.random.default_rng((recipe.seed, job[0][0]))
     rows, originals, skipped = _Rows(), [], []
     for index, source in job:

@@ -57,15 +57,21 @@ def fit_model(sources: Sequence[Source], recipe: Recipe, method: str, novelty_ma
         tuple(_REFUSALS[name] for name in outputs[len(classes) :]),
         recipe.descriptors,
         FITTERS[method](features, targets, recipe.seed),
-        with_limits(fit_novelty(features, targets, len(classes)), distances[known], targets[known], novelty_margin),
+        with_limits(
+            fit_novelty(features, targets, len(classes)), distances[known], targets[known], novelty_margin
+        ),
         fit_temperature(probabilities, targets),
         MIN_CONFIDENCE,
         recipe.whole_frame,
     )
     accuracy = (probabilities[real, : len(classes)].argmax(axis=1) == targets[real]).mean()
     surest = np.argsort(-probabilities[np.arange(len(targets)), targets] * real)[:_TEST_PICTURES]
-    test_cutouts = [items_in(sources[index], recipe.whole_frame)[0].cut_out() for index in examples.sources[surest]]
-    return Fitted(model, {"items": int(real.sum()), "accuracy": float(accuracy)}, test_cutouts, examples.skipped)
+    test_cutouts = [
+        items_in(sources[index], recipe.whole_frame)[0].cut_out() for index in examples.sources[surest]
+    ]
+    return Fitted(
+        model, {"items": int(real.sum()), "accuracy": float(accuracy)}, test_cutouts, examples.skipped
+    )
 
 
 def _assign_folds(examples: Examples, targets: Array) -> Array:

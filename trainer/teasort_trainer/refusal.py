@@ -23,7 +23,9 @@ def fit_temperature(probabilities: Array, targets: Array) -> float:
 
     def loss(temperature: float) -> float:
         surprise = -np.log(calibrate(probabilities.astype(float), temperature) + 1e-300)
-        return float((1 - doubt) * surprise[np.arange(len(targets)), targets].mean() + doubt * surprise.mean())
+        return float(
+            (1 - doubt) * surprise[np.arange(len(targets)), targets].mean() + doubt * surprise.mean()
+        )
 
     return float(min(_TEMPERATURES, key=loss))
 
@@ -32,14 +34,18 @@ def fit_novelty(features: Array, targets: Array, classes: int) -> Novelty:
     """Class centres and their shared covariance. The limits are left open: see `with_limits`."""
     features, targets = features[targets < classes], targets[targets < classes]
     overall = features.mean(axis=0)
-    centres = np.array([features[targets == c].mean(axis=0) if c in targets else overall for c in range(classes)])
+    centres = np.array(
+        [features[targets == c].mean(axis=0) if c in targets else overall for c in range(classes)]
+    )
     offsets = features - centres[targets]
     deviation = offsets.std(axis=0) + 0.2 * features.std(axis=0) + 1e-3
     offsets = (offsets / deviation)[:: 1 + len(offsets) // 10_000]
     _, strengths, directions = randomized_svd(offsets, min(_RANK, *offsets.shape), random_state=0)
     variances = np.maximum(strengths**2 / len(offsets), 1)
     common = directions.T * np.sqrt(1 - 1 / variances)
-    return Novelty(*(part.astype(np.float32) for part in (centres, deviation, common, np.full(classes, np.inf))))
+    return Novelty(
+        *(part.astype(np.float32) for part in (centres, deviation, common, np.full(classes, np.inf)))
+    )
 
 
 def with_limits(novelty: Novelty, distances: Array, targets: Array, margin: float) -> Novelty:
@@ -47,6 +53,8 @@ def with_limits(novelty: Novelty, distances: Array, targets: Array, margin: floa
     logs = np.log(distances + 1)
     overall = np.median(logs)
     # A class with few items leans on the others for its typical distance.
-    typical = np.array([np.median(np.append(logs[targets == c], [overall] * 3)) for c in range(len(novelty.limits))])
+    typical = np.array(
+        [np.median(np.append(logs[targets == c], [overall] * 3)) for c in range(len(novelty.limits))]
+    )
     reach = max(np.quantile(logs - typical[targets], 0.99), 0.5)
     return replace(novelty, limits=(margin * np.exp(typical + reach)).astype(np.float32))

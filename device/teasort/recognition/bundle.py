@@ -94,10 +94,14 @@ def _read(content: bytes, path: Path) -> Bundle:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_MB * 2**20:
-                raise TeasortError(f"{path}: unpacks to more than {MOST_UNPACKED_MB} MB, the limit for a model")
+                raise TeasortError(
+                    f"{path}: unpacks to more than {MOST_UNPACKED_MB} MB, the limit for a model"
+                )
             manifest = json.loads(archive.read(_MANIFEST))
             _require_known_format(manifest, path)
-            members = {name: _read_checked(archive, name, digest) for name, digest in manifest["sha256"].items()}
+            members = {
+                name: _read_checked(archive, name, digest) for name, digest in manifest["sha256"].items()
+            }
         model = _assemble(manifest, members)
         _replay(model, members, path)
         return Bundle(model, manifest["scores"], hashlib.sha256(content).hexdigest()[:8])
@@ -141,7 +145,9 @@ def _assemble(manifest: dict[str, Any], members: dict[str, bytes]) -> Model:
 
 
 def _replay(model: Model, members: dict[str, bytes], path: Path) -> None:
-    pictures, masks, expected = (_from_bytes(members[f"test/{n}.npy"]) for n in ("pictures", "masks", "expected"))
+    pictures, masks, expected = (
+        _from_bytes(members[f"test/{n}.npy"]) for n in ("pictures", "masks", "expected")
+    )
     if expected.shape[1] != len(model.classes) + len(model.refusals):
         raise ValueError("the classes do not match the head")
     features = model.describe([Cutout(picture, mask) for picture, mask in zip(pictures, masks, strict=True)])

@@ -84,7 +84,9 @@ def mottling(rng: np.random.Generator, shape: tuple[int, ...], blotches: float) 
     """Smooth noise of unit spread, with about `blotches` of them along the longer side."""
     rows, columns = (max(2, round(blotches * side / max(shape[:2]))) for side in shape[:2])
     y, x = rng.integers(_MOTTLE_SIDE_PX - max(rows, columns), size=2)
-    return cv2.resize(_noise()[y : y + rows, x : x + columns], (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC)
+    return cv2.resize(
+        _noise()[y : y + rows, x : x + columns], (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC
+    )
 
 
 @cache
@@ -96,7 +98,9 @@ def _weather(sprite: Sprite, rng: np.random.Generator, mottle: float, gloss: flo
     """Add the light and shade of an uneven surface, and its glints."""
     shape = sprite.opacity.shape
     broad, fine = mottling(rng, shape, rng.uniform(4, 9)), mottling(rng, shape, rng.uniform(20, 50))
-    light = cv2.convertScaleAbs(cv2.addWeighted(broad, mottle, fine, mottle * rng.uniform(0.2, 0.8), 1), alpha=128)
+    light = cv2.convertScaleAbs(
+        cv2.addWeighted(broad, mottle, fine, mottle * rng.uniform(0.2, 0.8), 1), alpha=128
+    )
     colour = cv2.multiply(sprite.colour, cv2.cvtColor(light, cv2.COLOR_GRAY2BGR), scale=1 / 128)
     if gloss > 0:
         sheen = np.clip(broad + 0.6 * fine - 1, 0, 1.5) * gloss

@@ -43,5 +43,8 @@ def with_shadow(sprite: Sprite, shadow: Shadow) -> Decal:
     )
     cast = np.roll(opacity, (round(shadow.offset_px.imag), round(shadow.offset_px.real)), axis=(0, 1))
     cast = cv2.GaussianBlur(cast, (0, 0), shadow.softness_px)
-    keep = [cv2.multiply(~cv2.convertScaleAbs(cast, alpha=depth), ~opacity, scale=1 / 255) for depth in shadow.depth]
+    keep = [
+        cv2.multiply(~cv2.convertScaleAbs(cast, alpha=depth), ~opacity, scale=1 / 255)
+        for depth in shadow.depth
+    ]
     return Decal(cv2.merge(keep), colour, margin_px)

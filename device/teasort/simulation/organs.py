@@ -101,7 +101,9 @@ def _blade_profile(rng: np.random.Generator) -> Array:
     return np.maximum(width, rng.uniform(0.05, 0.11) * (_ALONG < 0.5))
 
 
-def _draw_half(drawing: Drawing, midrib: Array, margin: Array, colour: Array, rng: np.random.Generator) -> None:
+def _draw_half(
+    drawing: Drawing, midrib: Array, margin: Array, colour: Array, rng: np.random.Generator
+) -> None:
     """Half a blade, puckered into sectors between its side veins."""
     drawing.fill(np.concatenate([midrib, margin[::-1]]), colour)
     pucker, lean = rng.uniform(0, 0.16), 4

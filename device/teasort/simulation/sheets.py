@@ -21,7 +21,9 @@ def render_item(kind: str, rng: np.random.Generator, length_px: float, wear: flo
 def render_sheet(kind: str, count: int, rng: np.random.Generator) -> Picture:
     """A photo of `count` items of one class, from fresh to withered, near or far."""
     length_px = np.exp(rng.uniform(np.log(60), np.log(220)))
-    sprites = [render_item(kind, rng, length_px * rng.uniform(0.8, 1), rng.beta(1.1, 1.7)) for _ in range(count)]
+    sprites = [
+        render_item(kind, rng, length_px * rng.uniform(0.8, 1), rng.beta(1.1, 1.7)) for _ in range(count)
+    ]
     return photograph(sprites, rng)[0]
 
 

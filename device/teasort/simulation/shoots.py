@@ -95,7 +95,9 @@ def _draw_flush(drawing: Drawing, leaves: int, colour: Array, wear: float, rng: 
     bud_length = rng.uniform(0.18, 0.45) if is_dormant else rng.uniform(0.45, 1.0)
     bud_width = max(0.7 * girth, bud_length * rng.uniform(0.075, 0.16))
     neck = (0.8 * girth, 0.65 * girth)
-    position, heading = draw_stalk(drawing, position, heading, stretch * rng.uniform(0.05, 0.7), neck, stem_colour, rng)
+    position, heading = draw_stalk(
+        drawing, position, heading, stretch * rng.uniform(0.05, 0.7), neck, stem_colour, rng
+    )
     draw_bud(drawing, position, heading, bud_length, (neck[1], bud_width), _younger(colour, youth), rng)
     for index in rng.permutation(leaves):
         draw_leaf(drawing, layers[index], rng)

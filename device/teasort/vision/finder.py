@@ -62,7 +62,9 @@ def find_items(picture: Picture) -> list[Item]:
     backdrop = estimate_backdrop(reduced, (columns, rows))
     shortest_px = max(8, _SHORTEST_SHARE_OF_PHOTO * side_px)
     regions = find_regions(reduced, Box(0, 0, columns, rows), backdrop, shortest_px)
-    items = [item for region in regions for item in look_closely(picture, region, backdrop, shortest_px, scale)]
+    items = [
+        item for region in regions for item in look_closely(picture, region, backdrop, shortest_px, scale)
+    ]
     if not items:
         return []
     areas_px = np.sort([item.area_px for item in items])
@@ -74,7 +76,9 @@ def find_items(picture: Picture) -> list[Item]:
 def whole_frame_item(picture: Picture) -> Item:
     rows, columns = picture.shape[:2]
     no_mask = np.empty((0, 0), np.uint8)
-    return Item(Box(0, 0, columns, rows), rows * columns, (columns / 2, rows / 2), False, picture, no_mask, ())
+    return Item(
+        Box(0, 0, columns, rows), rows * columns, (columns / 2, rows / 2), False, picture, no_mask, ()
+    )
 
 
 def find_regions(reduced: Picture, window: Box, backdrop: Backdrop, shortest_px: float) -> list[Region]:

@@ -75,7 +75,9 @@ def _thin_stems(contrast: Contrast, least_tint: float) -> Mask:
 def _trim_halo(body: Mask, ink: Array) -> Mask:
     """Move the outline to where the edge is half way up, wherever colour has bled past it."""
     peak, foot = cv2.dilate(ink, square(2)), cv2.erode(ink, square(2))
-    return body & (cv2.compare(ink, cv2.addWeighted(peak, 0.4, foot, 0.6, 0), cv2.CMP_GE) | cv2.erode(body, disc(2)))
+    return body & (
+        cv2.compare(ink, cv2.addWeighted(peak, 0.4, foot, 0.6, 0), cv2.CMP_GE) | cv2.erode(body, disc(2))
+    )
 
 
 def _fill_glints(body: Mask, ink: Array) -> Mask:

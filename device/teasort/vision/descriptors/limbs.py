@@ -32,7 +32,13 @@ def describe_limbs(outline: Outline) -> Array:
         np.log(slenderness), _SLENDERNESS_KNOTS
     )
     return np.concatenate(
-        [by_size[:6].ravel(), np.sort(table[:, 1:6], axis=0).ravel(), census.ravel(), table.sum(axis=0), [area @ area]]
+        [
+            by_size[:6].ravel(),
+            np.sort(table[:, 1:6], axis=0).ravel(),
+            census.ravel(),
+            table.sum(axis=0),
+            [area @ area],
+        ]
     )
 
 

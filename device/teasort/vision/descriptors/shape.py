@@ -30,7 +30,13 @@ def describe_silhouette(mask: Mask) -> Array:
     outline = trace_outline(mask)
     mask = mask[Box(*cv2.boundingRect(mask)).padded(1, mask).slices]
     return np.concatenate(
-        [_proportions(mask, outline), _margin(outline), _skeleton(outline), _blades(mask), describe_limbs(outline)]
+        [
+            _proportions(mask, outline),
+            _margin(outline),
+            _skeleton(outline),
+            _blades(mask),
+            describe_limbs(outline),
+        ]
     )
 
 
@@ -55,7 +61,11 @@ def _proportions(mask: Mask, outline: Outline) -> Array:
         widths.max() / len(widths),
         area * SPAN_PX**2 / (widths.max() * len(widths)),
     ]
-    skews = [abs(moments["mu30"]) / along**3, abs(moments["mu03"]) / across**3, moments["mu12"] / along / across**2]
+    skews = [
+        abs(moments["mu30"]) / along**3,
+        abs(moments["mu03"]) / across**3,
+        moments["mu12"] / along / across**2,
+    ]
     return np.concatenate([np.log(ratios), np.array(skews) / moments["m00"], profile])
 
 
@@ -66,7 +76,9 @@ def _margin(outline: Outline) -> Array:
     roughness = np.log(np.add.reduceat(power, _ROUGHNESS_BANDS) + 1e-10)
     radial = np.abs(np.fft.rfft(np.abs(outline.points))[:11]) / POINTS
     turning = np.sort(outline.turning(_TURNING_STEPS), axis=1)[:, _RANKS]
-    return np.concatenate([np.sqrt(np.concatenate([size[1:9], size[:-9:-1], radial])), roughness, turning.ravel()])
+    return np.concatenate(
+        [np.sqrt(np.concatenate([size[1:9], size[:-9:-1], radial])), roughness, turning.ravel()]
+    )
 
 
 def _skeleton(outline: Outline) -> Array:

@@ -33,7 +33,12 @@ def _colour(opponent: Array, inside: Mask) -> Array:
     grey, green, yellow = (_quantiles(opponent, channel, inside) for channel in range(3))
     brightness = grey[2] + 10
     return np.concatenate(
-        [grey / 255, (grey[[0, 1, 3, 4]] + 10) / brightness, (green - 128) / brightness, (yellow - 128) / brightness]
+        [
+            grey / 255,
+            (grey[[0, 1, 3, 4]] + 10) / brightness,
+            (green - 128) / brightness,
+            (yellow - 128) / brightness,
+        ]
     )
 
 
@@ -59,4 +64,6 @@ def _texture(grey: Array, inside: Mask) -> Array:
     along, across = (np.abs(cv2.Sobel(levels[1], -1, x, 1 - x).ravel().take(deep)) for x in (1, 0))
     direction = (np.arctan2(across, along) * (_DIRECTIONS / 1.5708)).astype(np.intp)
     veins = np.bincount(direction, along + across, _DIRECTIONS)[:_DIRECTIONS]
-    return np.concatenate([np.log(size), spread / size, np.cbrt(skew), np.diff(np.log(size)), veins / (veins.sum() + 1e-6)])
+    return np.concatenate(
+        [np.log(size), spread / size, np.cbrt(skew), np.diff(np.log(size)), veins / (veins.sum() + 1e-6)]
+    )

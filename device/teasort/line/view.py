@@ -1,0 +1,64 @@
+"""Between the camera's pixels and the belt's millimetres."""
+
+from dataclasses import dataclass
+
+from teasort.arrays import Picture
+from teasort.line.layout import Direction, Footprint
+from teasort.vision.geometry import Box
+
+
+@dataclass(frozen=True)
+class View:
+    """The belt runs through the middle of the frame. Boxes are in the pixels of `crop`."""
+
+    frame_px: tuple[int, int]  # width, height
+    mm_per_px: float
+    belt_width_mm: float
+    direction: Direction = "down"
+
+    @property
+    def is_sideways(self) -> bool:
+        return self.direction in ("left", "right")
+
+    @property
+    def length_px(self) -> int:
+        return self.frame_px[0 if self.is_sideways else 1]
+
+    @property
+    def length_mm(self) -> float:
+        return self.length_px * self.mm_per_px
+
+    @property
+    def frame_across_px(self) -> int:
+        return self.frame_px[1 if self.is_sideways else 0]
+
+    @property
+    def belt_px(self) -> int:
+        return min(round(self.belt_width_mm / self.mm_per_px), self.frame_across_px)
+
+    def crop(self, frame: Picture) -> Picture:
+        """The belt alone, without a copy."""
+        start_px = (self.frame_across_px - self.belt_px) // 2
+        belt = slice(start_px, start_px + self.belt_px)
+        return frame[belt] if self.is_sideways else frame[:, belt]
+
+    def window(self, near_mm: float, far_mm: float) -> Box:
+        """The full width of the belt, between two distances from the edge where it leaves the view."""
+        near_px, far_px = (
+            min(max(round(mm / self.mm_per_px), 0), self.length_px) for mm in (near_mm, far_mm)
+        )
+        start_px = self.length_px - far_px if self.direction in ("down", "right") else near_px
+        if self.is_sideways:
+            return Box(start_px, 0, far_px - near_px, self.belt_px)
+        return Box(0, start_px, self.belt_px, far_px - near_px)
+
+    def locate(self, x_px: float, y_px: float, position_mm: float) -> tuple[float, float]:
+        """The mark of a point in the picture, and its distance across the belt."""
+        along_px, across_px = (x_px, y_px) if self.is_sideways else (y_px, x_px)
+        to_exit_px = self.length_px - along_px if self.direction in ("down", "right") else along_px
+        return position_mm + to_exit_px * self.mm_per_px, across_px * self.mm_per_px
+
+    def footprint(self, box: Box, position_mm: float) -> Footprint:
+        first_mm, left_mm = self.locate(box.x, box.y, position_mm)
+        second_mm, right_mm = self.locate(box.right, box.bottom, position_mm)
+        return Footprint(min(first_mm, second_mm), max(first_mm, second_mm), left_mm, right_mm)

@@ -1,0 +1,49 @@
+"""The line that `simulate` runs: a configuration, with the command's options laid over it."""
+
+from pathlib import Path
+from typing import Any
+
+from teasort.errors import TeasortError
+from teasort.photos.classes import FOREIGN, photos_by_class
+from teasort.recognition.bundle import Bundle, load_bundle
+from teasort.service.config import Config
+from teasort.service.config_checks import check_view
+from teasort.service.config_file import check_line, read_settings, refuse
+from teasort.simulation.shoots import CLASSES
+
+REFERENCE_LINE = Path(__file__).with_name("reference_line.toml")
+DEFAULT_SECONDS = 20
+
+
+def simulated_line(
+    path: Path | None = None, model: Path | None = None, rate: float | None = None, **simulation: Any
+) -> tuple[Config, Bundle]:
+    """`simulation` holds keys of [simulation]; None leaves one as the file has it."""
+    settings = read_settings(path or REFERENCE_LINE)
+    if path is None:
+        grades = sorted(load_bundle(model).model.classes)
+        settings["gate"] = [
+            gate | {"grade": grade} for gate, grade in zip(settings["gate"], grades, strict=False)
+        ]
+    config, bundle = check_line(settings, path or REFERENCE_LINE, model)
+    refuse(path or REFERENCE_LINE, check_view(config, config.view().frame_px))
+    chosen = {"seconds": config.simulation.seconds or DEFAULT_SECONDS}
+    chosen |= {key: value for key, value in simulation.items() if value is not None}
+    config = config.model_copy(
+        update={
+            "simulation": config.simulation.model_copy(update=chosen),
+            "belt": config.belt.model_copy(update={"items_per_s": rate or config.belt.items_per_s}),
+            "encoder": config.encoder and config.encoder.model_copy(update={"source": "simulated"}),
+        }
+    )
+    _require_shared_classes(config, bundle)
+    return config, bundle
+
+
+def _require_shared_classes(config: Config, bundle: Bundle) -> None:
+    folder = config.simulation.items
+    if not {*(photos_by_class(folder) if folder else CLASSES)} - {FOREIGN} & {*bundle.model.classes}:
+        raise TeasortError(
+            f"the model knows none of the classes in {folder or 'the rendered feed'}; "
+            "pass --items with a folder of its classes, or --model with a model of these"
+        )
