@@ -39,6 +39,24 @@ def demo(clip: Annotated[Path, typer.Option(help="The film to write.")] = Path("
 
 
 @app.command()
+def classify(
+    photos: Annotated[list[Path], typer.Argument(metavar="PHOTO_OR_DIR...")],
+    model: ModelOption = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object for each item.")] = False,
+    annotate: Annotated[Path | None, typer.Option(metavar="DIR", help="Write each photo with its grades.")] = None,
+    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write one row for each item.")] = None,
+) -> None:
+    """Grade every item in photos, and print each grade's share."""
+    from teasort.photos.classify import classify
+    from teasort.recognition.bundle import load_bundle
+
+    if csv and csv.suffix.lower() != ".csv":  # `--csv *.jpg` must not overwrite the first photo
+        raise TeasortError(f"{csv}: the name after --csv must end in .csv")
+    if not classify(photos, load_bundle(model).model, as_json, annotate, csv):
+        raise typer.Exit(1)
+
+
+@app.command()
 def simulate(
     config: Annotated[
         Path | None, typer.Option(help="A line's TOML file.  [default: the reference line]")

@@ -1,19 +1,44 @@
-"""Work on many photos at once."""
+"""Work on many photos at once, one process for each core."""
 
+import os
+import signal
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
-
-from joblib import Parallel, delayed
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any, TypeVar
 
 from teasort.terminal import progress
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+_MOST_WORKERS = 16
 
-def map_in_parallel(
-    work: Callable[[Job], Result], jobs: Sequence[Job], title: str, least_jobs: int = 2
-) -> Iterator[Result]:
-    """Results in the order of `jobs`. Fewer than `least_jobs` do not repay starting the workers."""
-    pool = Parallel(n_jobs=-1 if len(jobs) >= least_jobs else 1, return_as="generator")
-    return progress(pool(delayed(work)(job) for job in jobs), title, len(jobs))
+_work: Callable[[Any], Any]
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def map_in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job], title: str) -> Iterator[Result]:
+    """Results in the order of `jobs`, under a progress bar."""
+    workers = min(usable_cores(), len(jobs), _MOST_WORKERS)
+    if workers < 2:
+        yield from progress(map(work, jobs), title, len(jobs))
+        return
+    # `work` may hold a whole model, so it goes to each worker once and not with every job.
+    pool = ProcessPoolExecutor(workers, initializer=_adopt, initargs=(work,))
+    try:
+        yield from progress(pool.map(_do, jobs, chunksize=min(8, 1 + len(jobs) // (32 * workers))), title, len(jobs))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _adopt(work: Callable[[Any], Any]) -> None:
+    global _work
+    _work = work
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C for all
+
+
+def _do(job: Any) -> Any:
+    return _work(job)

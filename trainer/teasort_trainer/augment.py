@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from teasort.arrays import Array
-from teasort.vision.cutout import SIDE_PX, Cutout, cut_out, whole_frame
+from teasort.simulation.drawing import Sprite, pushed_together
+from teasort.vision.cutout import Cutout, cut_out, whole_frame
 from teasort.vision.finder import Item
 from teasort.vision.geometry import rescale
 
@@ -30,28 +31,15 @@ def another_view(item: Item, rng: np.random.Generator) -> Cutout:
     return cut_out(np.ascontiguousarray(layers[..., :3]), mask, tuple(item.gains * light))
 
 
-def touching_pair(first: Cutout, second: Cutout, rng: np.random.Generator) -> Cutout:
-    """Slide two items together, from any side, until they meet or overlap a little."""
-    scales = (1.0, rng.uniform(0.55, 1.0))
-    one, other = (
-        _warp(np.dstack([cutout.picture, cutout.mask]), scale * _rotation(rng), SIDE_PX)
-        for cutout, scale in zip((first, second), scales, strict=True)
-    )
-    other = np.pad(other, ((SIDE_PX // 2,) * 2, (SIDE_PX,) * 2, (0, 0)))
-    row = SIDE_PX // 2 + round(rng.uniform(-0.2, 0.2) * SIDE_PX)
-    solid = one[..., 3] > 127
-    wanted_px = 2 + rng.random() ** 3 * 0.2 * min(solid.sum(), (other[..., 3] > 127).sum())
-    for column in range(0, 2 * SIDE_PX, 2):
-        window = other[row : row + SIDE_PX, column : column + SIDE_PX]
-        if np.count_nonzero(solid & (window[..., 3] > 127)) >= wanted_px:
-            break
-    window[solid] = one[solid]
-    mask = cv2.threshold(other[..., 3], 127, 255, cv2.THRESH_BINARY)[1]
-    return cut_out(np.ascontiguousarray(other[..., :3]), mask) if mask.any() else first
-
-
-def _rotation(rng: np.random.Generator) -> Array:
-    return cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), 1)[:, :2]
+def touching_pair(first: Item, second: Item, rng: np.random.Generator) -> Cutout:
+    """Two items pushed together. They are resampled no more than single ones, or blur would mark them."""
+    sprites = [
+        Sprite.from_layers(rescale(item.layers(), rng.uniform(110, 200) / max(item.mask.shape)))
+        for item in (first, second)
+    ]
+    pair = pushed_together(*sprites, rng)
+    on_white = cv2.add(pair.colour, cv2.cvtColor(~pair.opacity, cv2.COLOR_GRAY2BGR))
+    return cut_out(on_white, cv2.threshold(pair.opacity, 64, 255, cv2.THRESH_BINARY)[1])
 
 
 def _warp(layers: Array, matrix: Array, side_px: int) -> Array:

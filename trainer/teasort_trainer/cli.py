@@ -29,7 +29,7 @@ def fit(
     folder: Folder,
     output: Output,
     method: Annotated[str, typer.Option(help="The head to fit.")] = "forest",
-    features: Annotated[str, typer.Option(help="Descriptors, with commas between.")] = "shape",
+    features: Annotated[str, typer.Option(help="Descriptors, with commas between.")] = "shape,texture",
     whole_frame: Annotated[bool, typer.Option("--whole-frame", help="Each picture is one item.")] = False,
     seed: Seed = 0,
 ) -> None:

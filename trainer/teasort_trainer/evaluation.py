@@ -50,7 +50,7 @@ def evaluate_model(model: Model, sources: Sequence[Source]) -> Evaluation:
             f"Rename that folder, or call it {FOREIGN} if its items should be refused"
         )
     jobs = [sources[start : start + _SOURCES_PER_JOB] for start in range(0, len(sources), _SOURCES_PER_JOB)]
-    parts = list(map_in_parallel(partial(_evaluate, model), jobs, "Grading photos", least_jobs=3))
+    parts = list(map_in_parallel(partial(_evaluate, model), jobs, "Grading photos"))
     return Evaluation(
         [a for part in parts for a in part.answers], [m for part in parts for m in part.unreadable]
     )

@@ -9,15 +9,13 @@ import numpy as np
 from teasort.arrays import Array
 from teasort.errors import TeasortError
 from teasort.parallel import map_in_parallel
-from teasort.photos.classes import labelled_items
+from teasort.photos.classes import TOUCHING, labelled_items
 from teasort.vision.backdrop import BackdropError
 from teasort.vision.cutout import Cutout
 from teasort.vision.descriptors import describe
 from teasort.vision.finder import Item, find_items, whole_frame_item
 from teasort_trainer.augment import another_view, touching_pair
 from teasort_trainer.sources import Source
-
-TOUCHING = "_touching"
 
 _SOURCES_PER_JOB = 24
 _PAIRS_PER_ITEM = 0.12
@@ -29,6 +27,7 @@ class Recipe:
     views: int = 1  # of each item, counting the item itself
     whole_frame: bool = False
     seed: int = 0
+    makes_pairs: bool = True
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ def gather_examples(sources: Sequence[Source], recipe: Recipe) -> Examples:
         [(index, sources[index]) for index in order[start : start + _SOURCES_PER_JOB]]
         for start in range(0, len(order), _SOURCES_PER_JOB)
     ]
-    parts = list(map_in_parallel(partial(_gather, recipe), jobs, "Reading photos", least_jobs=5))
+    parts = list(map_in_parallel(partial(_gather, recipe), jobs, "Reading photos"))
     skipped = sorted(message for _, _, messages in parts for message in messages)
     facts = [fact for _, part_facts, _ in parts for fact in part_facts]
     if not facts:
@@ -96,11 +95,11 @@ def _gather(
             skipped.append(str(error))
             continue
         for item in items:
-            originals.append((item.cut_out(), index))
-            rows.add(originals[-1][0], source.label, index, is_original=True)
+            originals.append((item, index))
+            rows.add(item.cut_out(), source.label, index, is_original=True)
             for _ in range(recipe.views - 1):
                 rows.add(another_view(item, rng), source.label, index, is_original=False)
-    for _ in range(0 if recipe.whole_frame else int(_PAIRS_PER_ITEM * len(rows.cutouts))):
+    for _ in range(0 if recipe.whole_frame or not recipe.makes_pairs else int(_PAIRS_PER_ITEM * len(rows.cutouts))):
         (first, index), (second, _) = (originals[pick] for pick in rng.integers(len(originals), size=2))
         rows.add(touching_pair(first, second, rng), TOUCHING, index, is_original=False)
     return describe(rows.cutouts, recipe.descriptors), rows.facts, skipped

@@ -8,12 +8,12 @@ import numpy as np
 
 from teasort.arrays import Array
 from teasort.errors import TeasortError
-from teasort.photos.classes import FOREIGN
+from teasort.photos.classes import FOREIGN, TOUCHING
 from teasort.reasons import Reason
 from teasort.recognition.model import Model
 from teasort.terminal import progress
 from teasort.vision.cutout import Cutout
-from teasort_trainer.examples import TOUCHING, Examples, Recipe, gather_examples, items_in
+from teasort_trainer.examples import Examples, Recipe, gather_examples, items_in
 from teasort_trainer.heads import FITTERS
 from teasort_trainer.refusal import fit_novelty, fit_temperature, with_limits
 from teasort_trainer.sources import Source
@@ -43,15 +43,16 @@ def fit_model(sources: Sequence[Source], recipe: Recipe, method: str, novelty_ma
     folds = _assign_folds(examples, targets)
     features = examples.features
     probabilities, distances = np.zeros((len(targets), len(outputs))), np.zeros(len(targets))
-    for fold in progress(range(_FOLDS), "Validating"):
+    for fold in progress(range(_FOLDS if len(targets) < 30000 else 1), "Validating"):
         held = folds == fold
         present, local = np.unique(targets[~held], return_inverse=True)
         head = FITTERS[method](features[~held], local, recipe.seed)
         probabilities[np.ix_(held, present)] = head.probabilities(features[held])
         novelty = fit_novelty(features[~held], targets[~held], len(classes))
         distances[held] = novelty.distances(features[held], np.minimum(targets[held], len(classes) - 1))
-    real = examples.is_original & (targets < len(classes))
-    known = targets < len(classes)
+    done = probabilities.sum(axis=1) > 0
+    known = done & (targets < len(classes))
+    real = examples.is_original & known
     model = Model(
         tuple(classes),
         tuple(_REFUSALS[name] for name in outputs[len(classes) :]),
@@ -60,9 +61,10 @@ def fit_model(sources: Sequence[Source], recipe: Recipe, method: str, novelty_ma
         with_limits(
             fit_novelty(features, targets, len(classes)), distances[known], targets[known], novelty_margin
         ),
-        fit_temperature(probabilities, targets),
+        fit_temperature(probabilities[done], targets[done]),
         MIN_CONFIDENCE,
         recipe.whole_frame,
+        0.93,
     )
     accuracy = (probabilities[real, : len(classes)].argmax(axis=1) == targets[real]).mean()
     surest = np.argsort(-probabilities[np.arange(len(targets)), targets] * real)[:_TEST_PICTURES]

@@ -8,6 +8,7 @@ from teasort.photos.reading import is_clutter, require_photos
 from teasort.vision.finder import Item
 
 FOREIGN = "_foreign"  # this subfolder holds things to refuse, and is no class
+TOUCHING = "_touching"  # and this one, items that lie against each other
 MOST_CLASSES = 200
 
 _DEBRIS_SHARE = 0.12  # of the area of the photo's largest item

@@ -68,6 +68,7 @@ def save_bundle(path: Path, model: Model, scores: dict[str, Any], test_cutouts: 
         "head": next(name for name, kind in HEADS.items() if isinstance(model.head, kind)),
         "temperature": model.temperature,
         "min_confidence": model.min_confidence,
+        "second_look_below": model.second_look_below,
         "scores": scores,
         "sha256": {name: hashlib.sha256(content).hexdigest() for name, content in members.items()},
     }
@@ -141,6 +142,7 @@ def _assemble(manifest: dict[str, Any], members: dict[str, bytes]) -> Model:
         temperature=float(manifest["temperature"]),
         min_confidence=float(manifest["min_confidence"]),
         whole_frame=bool(manifest["preprocessing"]["whole_frame"]),
+        second_look_below=float(manifest["second_look_below"]),
     )
 
 

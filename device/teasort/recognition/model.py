@@ -10,7 +10,7 @@ from teasort.reasons import Reason
 from teasort.recognition.heads import Head
 from teasort.recognition.novelty import Novelty
 from teasort.recognition.numerics import softmax
-from teasort.vision.cutout import Cutout
+from teasort.vision.cutout import Cutout, other_views
 from teasort.vision.descriptors import describe
 from teasort.vision.finder import Item
 
@@ -38,6 +38,7 @@ class Model:
     temperature: float
     min_confidence: float
     whole_frame: bool = False
+    second_look_below: float = 0.0  # a less confident answer is averaged with those for four more views
 
     def grade_items(self, items: Sequence[Item]) -> list[Verdict]:
         verdicts = self.grade([item.cut_out() for item in items])
@@ -50,7 +51,11 @@ class Model:
         if not cutouts:
             return []
         features = self.describe(cutouts)
-        return self.judge(features, self.confidences(features))
+        confidences = self.confidences(features)
+        for index in np.flatnonzero(confidences.max(axis=1) < self.second_look_below):
+            further = self.confidences(self.describe(other_views(cutouts[index])))
+            confidences[index] = (confidences[index] + further.sum(axis=0)) / (1 + len(further))
+        return self.judge(features, confidences)
 
     def describe(self, cutouts: Sequence[Cutout]) -> Array:
         return describe(cutouts, self.descriptors)

@@ -49,7 +49,7 @@ def _ragged_outline(rng: np.random.Generator, corners: int, roughness: float) ->
 
 def _scrap(drawing: Drawing, rng: np.random.Generator) -> None:
     colour = leaf_colour(rng) if rng.random() < 0.6 else _brown(rng)
-    drawing.fill(_ragged_outline(rng, rng.integers(4, 9), rng.uniform(0.03, 0.16)), colour)
+    drawing.fill(_ragged_outline(rng, rng.integers(4, 9), rng.uniform(0.04, 0.16)), colour)
 
 
 def _dead_leaf(drawing: Drawing, rng: np.random.Generator) -> None:

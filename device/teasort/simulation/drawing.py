@@ -28,6 +28,27 @@ class Sprite:
         layers = layers[box.slices]
         return cls(cv2.cvtColor(layers, cv2.COLOR_BGRA2BGR), cv2.extractChannel(layers, 3))
 
+    @property
+    def layers(self) -> Array:
+        return np.dstack([self.colour, self.opacity])
+
+
+def pushed_together(first: Sprite, second: Sprite, rng: np.random.Generator) -> Sprite:
+    """Two items that have slid together from any side, until they meet or overlap a little."""
+    turns = int(rng.integers(4))
+    over, under = (np.rot90(sprite.layers, turns) for sprite in (first, second))
+    rows, columns = over.shape[:2]
+    both = np.pad(under, ((rows, rows), (columns, columns), (0, 0)))
+    row = round(rows + (len(under) - rows) / 2 + rng.uniform(-0.35, 0.35) * max(rows, len(under)))
+    solid, in_the_way = over[..., 3] > 127, both[row : row + rows, :, 3] > 127
+    steps = np.arange(0, both.shape[1] - columns, 2)
+    overlaps_px = np.array([np.count_nonzero(solid & in_the_way[:, step : step + columns]) for step in steps])
+    wanted_px = 6 + rng.random() ** 3 * 0.15 * min(solid.sum(), np.count_nonzero(under[..., 3] > 127))
+    column = steps[np.argmax(overlaps_px >= min(wanted_px, overlaps_px.max()))]
+    window = both[row : row + rows, column : column + columns]
+    window[:] = window * (1 - over[..., 3:] / 255) + over
+    return Sprite.from_layers(np.ascontiguousarray(np.rot90(both, -turns)))
+
 
 @dataclass(frozen=True)
 class _Stroke:

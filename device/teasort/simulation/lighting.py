@@ -15,6 +15,7 @@ class Shadow:
     offset_px: complex
     softness_px: float
     depth: tuple[float, float, float]  # the share of blue, green and red that its core takes away
+    tilt: complex = 0  # the change in the offset from one side to the other, as a share of it
 
 
 @dataclass(frozen=True)
@@ -36,13 +37,17 @@ class Decal:
 
 
 def with_shadow(sprite: Sprite, shadow: Shadow) -> Decal:
-    margin_px = int(abs(shadow.offset_px) + 2.5 * shadow.softness_px) + 2
+    margin_px = int(abs(shadow.offset_px) * (1 + abs(shadow.tilt) / 2) + 2.5 * shadow.softness_px) + 2
     opacity, colour = (
         cv2.copyMakeBorder(layer, margin_px, margin_px, margin_px, margin_px, cv2.BORDER_CONSTANT)
         for layer in (sprite.opacity, sprite.colour)
     )
-    cast = np.roll(opacity, (round(shadow.offset_px.imag), round(shadow.offset_px.real)), axis=(0, 1))
-    cast = cv2.GaussianBlur(cast, (0, 0), shadow.softness_px)
+    # One side of an item lies on the surface and the other is lifted, so its shadow falls farther off.
+    rows, columns = opacity.shape
+    offset = np.array([shadow.offset_px.real, shadow.offset_px.imag])
+    lift = np.array([shadow.tilt.real / columns, shadow.tilt.imag / rows])
+    throw = np.column_stack([np.eye(2) + np.outer(offset, lift), offset * (1 - lift @ (columns, rows) / 2)])
+    cast = cv2.GaussianBlur(cv2.warpAffine(opacity, throw, (columns, rows)), (0, 0), shadow.softness_px)
     keep = [
         cv2.multiply(~cv2.convertScaleAbs(cast, alpha=depth), ~opacity, scale=1 / 255)
         for depth in shadow.depth

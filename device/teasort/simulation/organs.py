@@ -21,6 +21,14 @@ class Leaf:
     bend_rad: float = 0.0
     wear: float = 0.0  # 0 is pressed flat and whole; 1 is withered, curled and bitten
 
+    def point(self, along: float) -> complex:
+        """Roughly where the midrib is, from 0 at the base to 1 at the tip."""
+        return self.base + self.heading * along * self.length * np.exp(0.5j * self.bend_rad * along)
+
+    def covers(self, point: complex) -> bool:
+        along = abs(point - self.base) / self.length
+        return abs(point - self.point(along)) < np.sin(np.pi * along) * self.width_ratio * self.length / 2 * (along < 1)
+
 
 def draw_leaf(drawing: Drawing, leaf: Leaf, rng: np.random.Generator) -> None:
     """A blade as two halves hinged on the midrib, which fold, roll and tilt out of the plane."""
@@ -35,11 +43,14 @@ def draw_leaf(drawing: Drawing, leaf: Leaf, rng: np.random.Generator) -> None:
     roll = (0.15 + 0.6 * wear) * (rng.normal(0, 0.8) + rng.normal(0, 1.1) * (_ALONG - 0.5))
     teeth = (-1) ** np.arange(len(_ALONG)) * rng.uniform(0, 0.03)
 
+    petiole = 1j * heading[:12] * leaf.length * rng.uniform(0.012, 0.024)
+    spine = np.append(leaf.base, midrib[:11])
+    drawing.fill(np.concatenate([spine + petiole, (spine - petiole)[::-1]]), leaf.colour)
     margins = []
     for side in (1, -1):
         ripple = (0.01 + 0.13 * wear * rng.random()) * wobble(rng, _ALONG, rng.uniform(2, 6))
         reach = half_width * np.cos(fold + side * roll) * (1 + ripple + teeth)
-        reach += np.copysign(0.006 * leaf.length * (1 - _ALONG**4), reach)  # a blade on edge still shows
+        reach += np.copysign(0.008 * leaf.length * (1 - _ALONG**4), reach)  # a blade on edge still shows
         margins.append(midrib + side * 1j * heading * reach)
         _draw_half(drawing, midrib, margins[-1], leaf.colour * np.exp(rng.normal(0, 0.14)), rng)
     drawing.trace(midrib[:-3], leaf.colour * rng.uniform(0.9, 1.5) + rng.uniform(0, 20))
@@ -94,7 +105,7 @@ def draw_stalk(
 
 def _blade_profile(rng: np.random.Generator) -> Array:
     """Width along a leaf, at most 1: a short petiole, an elliptic or obovate blade, a drawn-out tip."""
-    petiole = rng.uniform(0.0, 0.09)
+    petiole = rng.uniform(0.0, 0.11)
     along = np.clip((_ALONG - petiole) / (1 - petiole), 0, 1)
     width = np.sin(np.pi * along ** rng.uniform(0.78, 1.3)).clip(0) ** rng.uniform(0.65, 1.25)
     width *= 1 - rng.uniform(0, 0.5) * np.exp(-(((along - 0.93) / 0.09) ** 2))

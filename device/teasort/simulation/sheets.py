@@ -1,26 +1,32 @@
 """Rendered phone photos: items on paper, under uneven and tinted light."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from teasort.arrays import Picture
-from teasort.photos.classes import FOREIGN
+from teasort.photos.classes import FOREIGN, TOUCHING
 from teasort.simulation.debris import render_debris
-from teasort.simulation.drawing import Sprite, mottling
+from teasort.simulation.drawing import Sprite, mottling, pushed_together
 from teasort.simulation.lighting import Shadow, with_shadow
-from teasort.simulation.shoots import render_shoot
+from teasort.simulation.shoots import CLASSES, GRADES, render_shoot
 from teasort.vision.geometry import Box
 
 
 def render_item(kind: str, rng: np.random.Generator, length_px: float, wear: float) -> Sprite:
+    """`kind` is one of CLASSES, or FOREIGN, or TOUCHING."""
+    if kind == TOUCHING:
+        kinds = rng.choice([*CLASSES, *GRADES, FOREIGN], 2)
+        first, second = (render_item(k, rng, length_px * rng.uniform(0.5, 1), wear) for k in kinds)
+        return pushed_together(first, second, rng)
     return render_debris(rng, length_px) if kind == FOREIGN else render_shoot(kind, rng, length_px, wear)
 
 
 def render_sheet(kind: str, count: int, rng: np.random.Generator) -> Picture:
     """A photo of `count` items of one class, from fresh to withered, near or far."""
-    length_px = np.exp(rng.uniform(np.log(60), np.log(220)))
+    length_px = np.exp(rng.uniform(np.log(55), np.log(220)))
     sprites = [
         render_item(kind, rng, length_px * rng.uniform(0.8, 1), rng.beta(1.1, 1.7)) for _ in range(count)
     ]
@@ -39,20 +45,20 @@ def photograph(sprites: Sequence[Sprite], rng: np.random.Generator) -> tuple[Pic
         rows, columns = sprite.opacity.shape
         x_px = index % per_row * cell_px + (cell_px - columns) // 2
         y_px = index // per_row * cell_px + (cell_px - rows) // 2
-        with_shadow(sprite, shadow).lay(paper, x_px, y_px)
+        with_shadow(sprite, replace(shadow, tilt=complex(*rng.uniform(-2, 2, 2)))).lay(paper, x_px, y_px)
         boxes.append(Box(x_px, y_px, columns, rows))
     return _expose(paper, rng), boxes
 
 
 def _any_shadow(rng: np.random.Generator, size_px: int) -> Shadow:
     """From the hard blue shadow of the sun to a soft one that the leaf has tinted."""
-    reach_px = size_px * 0.05 * rng.random() ** 1.5
-    depth = rng.uniform(0.05, 0.55)
-    tint = rng.uniform(-0.12, 0.3)
+    reach_px = size_px * 0.075 * rng.random() ** 1.5
+    depth = rng.uniform(0.05, 0.72)
+    tint = rng.uniform(-0.12, 0.35)
     return Shadow(
         reach_px * np.exp(2j * np.pi * rng.random()),
         0.6 + reach_px * rng.uniform(0.1, 0.8),
-        (depth * (1 + tint), depth, depth * (1 - 0.2 * tint)),
+        (depth * (1 + tint), depth, depth * (1 - rng.uniform(-0.1, 0.4) * tint)),
     )
 
 
@@ -67,5 +73,7 @@ def _expose(scene: Picture, rng: np.random.Generator) -> Picture:
     grain = rng.integers(0, 256, (picture.shape[0], 3 * picture.shape[1]), np.uint8).reshape(picture.shape)
     strength = rng.uniform(0.005, 0.04)
     picture = cv2.addWeighted(picture, 1, grain, strength, -128 * strength)
-    encoded = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 97))])[1]
+    crispness = rng.uniform(0, 2) * rng.random()
+    picture = cv2.addWeighted(picture, 1 + crispness, cv2.GaussianBlur(picture, (5, 5), 1.2), -crispness, 0)
+    encoded = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(60, 97))])[1]
     return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))

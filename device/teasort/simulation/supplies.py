@@ -67,11 +67,10 @@ def _photographed_sprites(path: Path, mm_per_px: float) -> list[Sprite]:
         return []
     sprites = []
     for item in items:
-        layers = np.dstack([cv2.transform(item.patch, np.diag(item.gains)), item.mask]) & item.mask[..., None]
         patch_length_px = 2 * cv2.minEnclosingCircle(cv2.findNonZero(item.mask))[1] + 2
         length_mm = patch_length_px * item.box.width / item.mask.shape[1] * mm_per_px
         scale = np.clip(length_mm, SHORTEST_MM, LONGEST_MM) / mm_per_px / patch_length_px
-        sprites.append(Sprite.from_layers(rescale(layers, scale)))
+        sprites.append(Sprite.from_layers(rescale(item.layers(), scale)))
     return sprites
 
 
@@ -80,5 +79,4 @@ def _turned(sprite: Sprite, angle_deg: float) -> Sprite:
     side_px = int(np.hypot(rows, columns)) + 4
     matrix = cv2.getRotationMatrix2D((columns / 2, rows / 2), angle_deg, 1)
     matrix[:, 2] += ((side_px - columns) / 2, (side_px - rows) / 2)
-    layers = np.dstack([sprite.colour, sprite.opacity])
-    return Sprite.from_layers(cv2.warpAffine(layers, matrix, (side_px, side_px), flags=cv2.INTER_CUBIC))
+    return Sprite.from_layers(cv2.warpAffine(sprite.layers, matrix, (side_px, side_px), flags=cv2.INTER_CUBIC))

@@ -12,6 +12,8 @@ from teasort.vision.geometry import outer_contours, rescale
 SIDE_PX = 128
 SPAN_PX = 122  # the diameter of the smallest circle around the item
 
+_SQUEEZE = 0.06
+
 
 @dataclass(frozen=True)
 class Cutout:
@@ -40,6 +42,21 @@ def cut_out(picture: Picture, mask: Mask, gains: tuple[float, ...] = (1.0, 1.0, 
     soft_mask = cv2.extractChannel(posed, 3)
     corrected = cv2.transform(cv2.cvtColor(posed, cv2.COLOR_BGRA2BGR), np.diag(gains))
     return Cutout(cv2.max(corrected, cv2.cvtColor(~soft_mask, cv2.COLOR_GRAY2BGR)), soft_mask)
+
+
+def other_views(cutout: Cutout) -> list[Cutout]:
+    """The item squeezed slightly in four directions, for a second look."""
+    views = []
+    for angle in np.arange(4) * np.pi / 4:
+        direction = np.array([np.cos(angle), np.sin(angle)])
+        squeeze = np.eye(2) - _SQUEEZE * np.outer(direction, direction)
+        matrix = np.column_stack([squeeze, (np.eye(2) - squeeze).sum(axis=1) * (SIDE_PX - 1) / 2])
+        picture, mask = (
+            cv2.warpAffine(layer, matrix, (SIDE_PX, SIDE_PX), None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
+            for layer in (cutout.picture, cutout.mask)
+        )
+        views.append(Cutout(picture, mask))
+    return views
 
 
 def whole_frame(picture: Picture) -> Cutout:

@@ -47,6 +47,15 @@ class Item:
     def is_whole_frame(self) -> bool:
         return self.mask.size == 0
 
+    def layers(self) -> Array:
+        """Four channels: the item in even light on black, then its mask."""
+        return np.dstack([cv2.transform(self.patch, np.diag(self.gains)), self.mask]) & self.mask[..., None]
+
+    def part(self, mask: Mask) -> "Item":
+        """The piece of this item under a mask of the same shape as its own."""
+        own, scale = Box(*cv2.boundingRect(mask)), self.mask.shape[1] / self.box.width
+        return _item(self.patch, own, mask[own.slices], self.box, scale, self.is_cut_off, self.gains)
+
     def cut_out(self) -> Cutout:
         if self.is_whole_frame:
             return whole_frame(self.patch)
@@ -116,26 +125,24 @@ def look_closely(
 
     items = []
     for piece_box, mask in _without_shadows(_pieces(pixels, shortest_px * scale), contrast):
-        moments = cv2.moments(mask, binaryImage=True)
-        area_px, length_px = moments["m00"], max(mask.shape)
         contact_px = 0 if rim is None else cv2.countNonZero(mask & rim[piece_box.slices])
-        is_table = contact_px**2 > 6 * area_px  # a sliver along the edge of the sheet
-        if is_table or not _is_solid(mask, piece_box, contrast.ink, contrast.tint):
-            continue
-        centre_x = box.x + (piece_box.x + moments["m10"] / area_px + 0.5) / scale
-        centre_y = box.y + (piece_box.y + moments["m01"] / area_px + 0.5) / scale
-        items.append(
-            Item(
-                piece_box.scaled(1 / scale).moved(box.x, box.y).padded(0, picture),
-                area_px / scale**2,
-                (centre_x, centre_y),
-                contact_px > 0.025 * length_px,  # a tip that grazes the edge has lost nothing
-                patch[piece_box.slices].copy(),
-                mask,
-                gains,
-            )
-        )
+        is_table = contact_px**2 > 6 * cv2.countNonZero(mask)  # a sliver along the edge of the sheet
+        if not is_table and _is_solid(mask, piece_box, contrast.ink, contrast.tint):
+            is_cut_off = contact_px > 0.025 * max(mask.shape)  # a tip that grazes the edge has lost nothing
+            items.append(_item(patch, piece_box, mask, box, scale, is_cut_off, gains))
     return items
+
+
+def _item(
+    patch: Picture, own: Box, mask: Mask, patch_box: Box, scale: float, is_cut_off: bool, gains: tuple[float, ...]
+) -> Item:
+    """The item at `own` in a patch, which shows `patch_box` of the picture at `scale`."""
+    moments = cv2.moments(mask, binaryImage=True)
+    centre_x = patch_box.x + (own.x + moments["m10"] / moments["m00"] + 0.5) / scale
+    centre_y = patch_box.y + (own.y + moments["m01"] / moments["m00"] + 0.5) / scale
+    x, y, width, height = own.scaled(1 / scale)
+    box = Box(patch_box.x + x, patch_box.y + y, min(width, patch_box.width - x), min(height, patch_box.height - y))
+    return Item(box, moments["m00"] / scale**2, (centre_x, centre_y), is_cut_off, patch[own.slices].copy(), mask, gains)
 
 
 def _close_look_scale(side_px: int) -> float:

@@ -32,6 +32,10 @@ class Box(NamedTuple):
         x, y = round(self.x * factor), round(self.y * factor)
         return Box(x, y, max(1, round(self.right * factor) - x), max(1, round(self.bottom * factor) - y))
 
+    def overlap_px(self, other: "Box") -> int:
+        across = min(self.right, other.right) - max(self.x, other.x)
+        return max(0, across) * max(0, min(self.bottom, other.bottom) - max(self.y, other.y))
+
     def moved(self, x_px: int, y_px: int) -> "Box":
         return Box(self.x + x_px, self.y + y_px, self.width, self.height)
 

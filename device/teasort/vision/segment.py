@@ -10,11 +10,13 @@ import cv2
 import numpy as np
 
 from teasort.arrays import Array, Mask, Picture
-from teasort.vision.geometry import disc, square
+from teasort.vision.geometry import disc, outer_contours, square
 
 PAPER = 160  # leaves room above it for items that are lighter than the backdrop
 
 _NOISE_FLOOR = 28  # added to divisors, so that noise in the dark is not taken for colour
+_LONGEST_BREAK_PX = 6
+_MOST_MENDED_PIECES = 40
 _FAINT_TINT = 20
 _FAINT_SHADE = 0.18 * PAPER
 
@@ -26,6 +28,8 @@ class Contrast:
     tint: Array  # change of hue, which a shadow does not cause
     shade: Array  # loss of brightness, or gain on a dark backdrop
     ink: Array  # the change in whichever channel changed most: sharper than tint, which JPEG blurs
+    green: Array  # green less red, with 128 for none
+    on_dark: bool
 
 
 def ratio_to(bare: Picture, picture: Picture) -> Picture:
@@ -39,10 +43,11 @@ def measure_contrast(ratio: Picture, on_dark: bool) -> Contrast:
     # Shadows lit by the sky are blue, and plants are not, so an excess of blue counts for little.
     colour = cv2.addWeighted(cv2.subtract(warm, low), 1, cv2.subtract(high, warm), 0.25, 0)
     tint = cv2.divide(colour, _plus(high, _NOISE_FLOOR), scale=255)
+    greenness = cv2.addWeighted(green, 1, red, -1, 128)
     if on_dark:
         gain = _plus(high, -PAPER)
-        return Contrast(cv2.min(tint, cv2.add(gain, gain)), _plus(low, -PAPER), gain)
-    return Contrast(tint, _plus(~high, PAPER - 255), _plus(~low, PAPER - 255))
+        return Contrast(cv2.min(tint, cv2.add(gain, gain)), _plus(low, -PAPER), gain, greenness, on_dark)
+    return Contrast(tint, _plus(~high, PAPER - 255), _plus(~low, PAPER - 255), greenness, on_dark)
 
 
 def candidate_pixels(contrast: Contrast) -> Mask:
@@ -57,19 +62,42 @@ def item_pixels(contrast: Contrast, region: Mask) -> Mask:
     strong_ink = _level(contrast.ink, candidates, 0.6)
     if strong_tint > 2 * _FAINT_TINT:
         body = _above(contrast.tint, max(_FAINT_TINT, 0.42 * strong_tint))
-        # Light that has come through a leaf tints its shadow, but the shadow stays the paler of the two.
-        body &= _above(contrast.ink, 0.68 * strong_ink) | _above(contrast.tint, 0.7 * strong_tint)
-        body |= _above(contrast.shade, 0.72 * PAPER) & _above(contrast.tint, 0.15 * strong_tint)
+        if contrast.on_dark:
+            body |= _above(contrast.shade, 0.4 * PAPER)  # a glint
+        else:
+            # Light that has come through a leaf tints its shadow, but the shadow is the paler of the two.
+            body &= _above(contrast.ink, 0.68 * strong_ink) | _above(contrast.tint, 0.7 * strong_tint)
+            body |= _above(contrast.shade, 0.72 * PAPER) & _above(contrast.tint, 0.15 * strong_tint)
+            if _level(contrast.green, body & region, 0.6) > 128 + 2:  # beside a green leaf, dull brown is shadow
+                stalks = _above(cv2.morphologyEx(contrast.ink, cv2.MORPH_TOPHAT, square(6)), 0.3 * PAPER)
+                body &= _above(contrast.green, 128) | _above(contrast.tint, 0.75 * strong_tint) | stalks
     else:
         body = _above(contrast.ink, 0.45 * strong_ink) | _above(contrast.tint, _FAINT_TINT)
-    body |= _thin_stems(contrast, min(0.5 * _FAINT_TINT, 0.2 * strong_tint))
-    return _fill_glints(_trim_halo(body & region, contrast.ink), contrast.ink)
-
-
-def _thin_stems(contrast: Contrast, least_tint: float) -> Mask:
-    """Lines that are too pale for the item's own threshold, but stand out from their two sides."""
+    # A stem can be too pale for the item's own threshold, and still stand out from its two sides.
     ridges = cv2.morphologyEx(contrast.ink, cv2.MORPH_TOPHAT, square(3))
-    return _above(ridges, 0.12 * PAPER) & _above(contrast.tint, least_tint)
+    body |= _above(ridges, 0.12 * PAPER) & _above(contrast.tint, min(0.7 * _FAINT_TINT, 0.27 * strong_tint))
+    trimmed = _smooth(_trim_halo(body & region, contrast.ink))
+    faint = _above(ridges, 0.07 * PAPER) | _above(contrast.ink, 0.5 * strong_ink)
+    _mend_breaks(trimmed, faint & _above(contrast.tint, 0.15 * strong_tint))
+    return _fill_glints(trimmed, contrast.ink)
+
+
+def _smooth(body: Mask) -> Mask:
+    """Even out the fringe that noise and JPEG leave. A line two pixels wide survives it."""
+    return _above(cv2.GaussianBlur(body, (7, 7), 1.3), 118)
+
+
+def _mend_breaks(body: Mask, faint: Mask) -> None:
+    """Join pieces that are a few pixels apart, where something faint runs from one to the other."""
+    contours = [contour for contour in outer_contours(body) if len(contour) > 5]
+    if not 1 < len(contours) < _MOST_MENDED_PIECES:
+        return
+    near_one, near_two = np.zeros_like(body), np.zeros_like(body)
+    for contour in contours:
+        near = cv2.drawContours(np.zeros_like(body), [contour], 0, (255,), 2 * _LONGEST_BREAK_PX)
+        near_two |= near_one & near
+        near_one |= near
+    body |= near_two & faint
 
 
 def _trim_halo(body: Mask, ink: Array) -> Mask:

@@ -15,7 +15,7 @@ def fit(features: Array, targets: Array, seed: int) -> Forest:
 
 def grow(features: Array, targets: Array, seed: int, trees: int = TREES) -> RandomForestClassifier:
     forest = RandomForestClassifier(
-        trees, criterion="entropy", max_features="log2", n_jobs=-1, random_state=seed
+        trees, criterion="entropy", n_jobs=-1, random_state=seed
     )
     return forest.fit(features, targets)
 

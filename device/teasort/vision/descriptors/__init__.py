@@ -6,11 +6,13 @@ import numpy as np
 
 from teasort.arrays import Array
 from teasort.vision.cutout import Cutout
-from teasort.vision.descriptors import colour_edge, shape
+from teasort.vision.descriptors import colour_edge, shape, texture
 
 DESCRIPTORS: dict[str, Callable[[Cutout], Array]] = {
     "colour-edge": colour_edge.describe,
     "shape": shape.describe,
+    "silhouette": shape.describe_silhouette,
+    "texture": texture.describe,
 }
 
 

@@ -10,7 +10,7 @@ from teasort.arrays import Array, Mask
 from teasort.vision.cutout import SPAN_PX, Cutout
 from teasort.vision.descriptors.limbs import describe_limbs, soft_bins
 from teasort.vision.descriptors.outline import POINTS, Outline, trace_outline
-from teasort.vision.descriptors.surface import describe_surface
+from teasort.vision.descriptors.surface import describe_hue, describe_surface
 from teasort.vision.geometry import Box, outer_contours
 
 _TURNING_STEPS = np.array([1, 2, 4, 8, 16, 28])
@@ -23,10 +23,15 @@ _PROFILE_STATIONS = np.array([0.02, 0.05, 0.1, 0.17, 0.25, 0.37, 0.5, 0.63, 0.75
 
 
 def describe(cutout: Cutout) -> Array:
-    return np.concatenate([describe_silhouette(cutout.mask), describe_surface(cutout)])
+    return np.concatenate([_geometry(cutout.mask), describe_surface(cutout)])
 
 
-def describe_silhouette(mask: Mask) -> Array:
+def describe_silhouette(cutout: Cutout) -> Array:
+    """`shape` with the mean hue in place of the surface: the part of it that a renderer gets right."""
+    return np.concatenate([_geometry(cutout.mask), describe_hue(cutout)])
+
+
+def _geometry(mask: Mask) -> Array:
     outline = trace_outline(mask)
     mask = mask[Box(*cv2.boundingRect(mask)).padded(1, mask).slices]
     return np.concatenate(

@@ -13,15 +13,25 @@ _DIRECTIONS = 6
 
 
 def describe_surface(cutout: Cutout) -> Array:
+    opponent, inside = _opponent_colours(cutout)
+    return np.concatenate([_colour(opponent, inside), _texture(cv2.extractChannel(opponent, 0), inside)])
+
+
+def describe_hue(cutout: Cutout) -> Array:
+    """How green and how yellow the item is, whatever its brightness."""
+    grey, green, yellow, _ = cv2.mean(*_opponent_colours(cutout))
+    return np.array([green - 128, yellow - 128]) / (grey + 10)
+
+
+def _opponent_colours(cutout: Cutout) -> tuple[Array, Mask]:
+    """Grey, green less red, and yellow less blue; and the pixels that are clear of the outline."""
     solid = cv2.threshold(cutout.mask, 200, 255, cv2.THRESH_BINARY)[1]
     if not cv2.countNonZero(solid):
         solid = cutout.mask
     box = Box(*cv2.boundingRect(solid)).padded(2, solid)
-    solid = solid[box.slices]
-    opponent = cv2.transform(cutout.picture[box.slices], _TO_OPPONENT)  # grey, green-red, yellow-blue
-    core = cv2.erode(solid, square(1))
-    inside = core if cv2.countNonZero(core) > 30 else solid
-    return np.concatenate([_colour(opponent, inside), _texture(cv2.extractChannel(opponent, 0), inside)])
+    core = cv2.erode(solid[box.slices], square(1))
+    inside = core if cv2.countNonZero(core) > 30 else solid[box.slices]
+    return cv2.transform(cutout.picture[box.slices], _TO_OPPONENT), inside
 
 
 def _quantiles(picture: Array, channel: int, inside: Mask) -> Array:

@@ -1,0 +1,89 @@
+"""`teasort classify`: many photos in; shares, JSON lines, CSV and pictures out."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from teasort.errors import TeasortError
+from teasort.parallel import map_in_parallel
+from teasort.photos.grading import GradedItem, grade_photo
+from teasort.photos.reading import require_photos
+from teasort.recognition.model import Model
+from teasort.shares import Tally
+from teasort.spreadsheet import write_csv
+from teasort.terminal import complain
+
+_ANNOTATED_SUFFIX = "-graded.jpg"
+_CSV_HEADINGS = ("file", "x", "y", "width", "height", "area_px", "grade", "best_guess", "confidence", "reason")
+
+
+def classify(inputs: Sequence[Path], model: Model, as_json: bool, annotate: Path | None, csv: Path | None) -> bool:
+    """Returns whether every input could be graded. One that cannot is named, and the rest go on."""
+    photos, faults = _collect(inputs)
+    for fault in faults:
+        complain(fault)
+    jobs = list(zip(photos, _annotated_paths(photos, annotate), strict=True))
+    tally, rows, graded = Tally(model.classes), [], 0
+    for path, result in zip(photos, map_in_parallel(partial(_grade, model), jobs, "Grading"), strict=True):
+        if isinstance(result, TeasortError):
+            complain(str(result))
+            continue
+        graded += 1
+        if not result:
+            complain(f"{path}: no items found")
+        for item in result:
+            verdict = item.verdict
+            tally.add(verdict.grade, verdict.reason, item.area_share)
+            answer = {
+                "grade": verdict.grade,
+                "best_guess": verdict.best_guess,
+                "confidence": round(verdict.confidence, 4),
+                "reason": verdict.reason,
+            }
+            if as_json:
+                print(json.dumps({"file": str(path), "box": item.box, **answer}))
+            if csv:
+                rows.append((str(path), *item.box, round(item.area_px), *answer.values()))
+    if graded and csv:
+        write_csv(csv, _CSV_HEADINGS, rows)
+    if graded and not as_json:
+        tally.print()
+        print(f"{tally.items} item{'s' * (tally.items != 1)} in {graded} photo{'s' * (graded != 1)}.")
+    return not faults and graded == len(photos)
+
+
+def _collect(inputs: Sequence[Path]) -> tuple[list[Path], list[str]]:
+    """Each photo once, without the pictures that an earlier `--annotate` left in a folder."""
+    photos: dict[Path, Path] = {}
+    faults = []
+    for path in inputs:
+        try:
+            found = require_photos(path) if path.is_dir() else [path]
+        except TeasortError as error:
+            faults.append(str(error))
+            continue
+        originals = [photo for photo in found if not photo.name.endswith(_ANNOTATED_SUFFIX)]
+        for photo in originals or found:
+            photos.setdefault(photo.absolute(), photo)
+    return list(photos.values()), faults
+
+
+def _annotated_paths(photos: Sequence[Path], folder: Path | None) -> list[Path | None]:
+    uses, paths = Counter[str](), []
+    for photo in photos:
+        stem = photo.stem
+        while uses[stem.casefold()]:
+            uses[photo.stem.casefold()] += 1
+            stem = f"{photo.stem}-{uses[photo.stem.casefold()]}"
+        uses[stem.casefold()] += 1
+        paths.append(folder and folder / (stem + _ANNOTATED_SUFFIX))
+    return paths
+
+
+def _grade(model: Model, job: tuple[Path, Path | None]) -> list[GradedItem] | TeasortError:
+    try:
+        return grade_photo(job[0], model, job[1])
+    except TeasortError as error:
+        return error

@@ -1,0 +1,19 @@
+"""CSV that Excel opens properly, and never runs."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from teasort.files import replacing
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def write_csv(path: Path, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    # Without the byte order mark Excel reads UTF-8 as the local code page.
+    with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
+        csv.writer(file).writerows([_as_text(cell) for cell in row] for row in (headings, *rows))
+
+
+def _as_text(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS) else cell
