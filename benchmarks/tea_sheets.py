@@ -28,16 +28,14 @@ PARTLY_LISTED = "arfinul-23.jpg"  # its touching and cut-off shoots have no rows
 CHANGES: dict[str, tuple[Callable[[Picture], Picture], Callable[[float, float], tuple[float, float]]]] = {
     "turned": (lambda picture: cv2.rotate(picture, cv2.ROTATE_90_CLOCKWISE), lambda x, y: (1 - y, x)),
     "mirrored": (lambda picture: cv2.flip(picture, 1), lambda x, y: (1 - x, y)),
-    "halved": (lambda picture: cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), lambda x, y: (x, y)),
+    "halved": (
+        lambda picture: cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA),
+        lambda x, y: (x, y),
+    ),
     "dimmed": (lambda picture: cv2.convertScaleAbs(picture, alpha=0.6), lambda x, y: (x, y)),
     "warm": (lambda picture: cv2.transform(picture, np.diag([0.8, 0.93, 1.0])), lambda x, y: (x, y)),
     "cool": (lambda picture: cv2.transform(picture, np.diag([1.0, 0.93, 0.82])), lambda x, y: (x, y)),
 }
-
-
-def overlap(one: Box, other: Box) -> float:
-    shared_px = one.overlap_px(other)
-    return shared_px / (one.width * one.height + other.width * other.height - shared_px)
 
 
 def match_listed(model: Model) -> tuple[list[tuple[str, GradedItem | None]], int]:
@@ -50,8 +48,8 @@ def match_listed(model: Model) -> tuple[list[tuple[str, GradedItem | None]], int
     for name, rows in listed.items():
         found = grade_photo(SHEETS / name, model)
         for box, label in rows:
-            best = max(found, key=lambda item: overlap(box, item.box), default=None)
-            is_match = best is not None and overlap(box, best.box) >= 0.5
+            best = max(found, key=lambda item: box.agreement(item.box), default=None)
+            is_match = best is not None and box.agreement(best.box) >= 0.5
             if is_match:
                 found.remove(best)
             if label != "speck":
@@ -86,7 +84,9 @@ def steadiness(model: Model) -> Iterator[tuple[str, str, int, int, int]]:
 
 
 def _centre(item: GradedItem, picture: Picture) -> tuple[float, float]:
-    return (item.box.x + item.box.width / 2) / picture.shape[1], (item.box.y + item.box.height / 2) / picture.shape[0]
+    return (item.box.x + item.box.width / 2) / picture.shape[1], (
+        item.box.y + item.box.height / 2
+    ) / picture.shape[0]
 
 
 def print_speed(model: Model) -> None:
@@ -99,24 +99,40 @@ def print_speed(model: Model) -> None:
                 image.resize((round(image.width * scale), round(image.height * scale))).save(path, quality=92)
             decode_s = best_time_s(lambda path=path: Image.open(path).load())
             grade_s = best_time_s(lambda path=path: grade_photo(path, model))
-            rows.append((name, len(grade_photo(path, model)), f"{decode_s * 1e3:.0f}", f"{grade_s * 1e3:.0f}", f"{grade_s / decode_s:.2f}"))
+            rows.append(
+                (
+                    name,
+                    len(grade_photo(path, model)),
+                    f"{decode_s * 1e3:.0f}",
+                    f"{grade_s * 1e3:.0f}",
+                    f"{grade_s / decode_s:.2f}",
+                )
+            )
     print_table(("At 12 megapixels", "Items", "Full decode, ms", "Grading, ms", "Ratio"), rows)
 
 
 def main() -> None:
     model = load_bundle(Path(sys.argv[1]) if sys.argv[1:] else None).model
     pairs, extras = match_listed(model)
-    print(f"Found {sum(item is not None for _, item in pairs)} of {len(pairs)} listed items; {extras} extra boxes.")
+    print(
+        f"Found {sum(item is not None for _, item in pairs)} of {len(pairs)} listed items; {extras} extra boxes."
+    )
     table, answers = confusion(pairs), (*CLASSES, "refused", "not found")
-    print_table(("Label", *answers), [(label, *(row[answer] for answer in answers)) for label, row in table.items()])
+    print_table(
+        ("Label", *answers), [(label, *(row[answer] for answer in answers)) for label, row in table.items()]
+    )
     labelled, right = sum(table[name].total() for name in CLASSES), sum(table[name][name] for name in CLASSES)
     accepted = sum(table[name][answer] for name in CLASSES for answer in CLASSES)
-    print(f"Of {labelled} labelled items, {right} ({right / labelled:.1%}) are right and {accepted} accepted.")
+    print(
+        f"Of {labelled} labelled items, {right} ({right / labelled:.1%}) are right and {accepted} accepted."
+    )
     print(f"Foreign items given a grade: {sum(table['foreign'][grade] for grade in GRADES)}.")
     results, rows = list(steadiness(model)), []
     for change in CHANGES:
         own = [result for result in results if result[1] == change]
-        recounted = ", ".join(f"{photo} {before} to {after}" for photo, _, before, after, _ in own if before != after)
+        recounted = ", ".join(
+            f"{photo} {before} to {after}" for photo, _, before, after, _ in own if before != after
+        )
         rows.append((change, f"{sum(r[4] for r in own) / sum(r[2] for r in own):.1%}", recounted or "none"))
     print_table(("Change", "Same grade", "Counts that changed"), rows)
     print_speed(model)

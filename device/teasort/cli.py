@@ -43,7 +43,9 @@ def classify(
     photos: Annotated[list[Path], typer.Argument(metavar="PHOTO_OR_DIR...")],
     model: ModelOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object for each item.")] = False,
-    annotate: Annotated[Path | None, typer.Option(metavar="DIR", help="Write each photo with its grades.")] = None,
+    annotate: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write each photo with its grades.")
+    ] = None,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write one row for each item.")] = None,
 ) -> None:
     """Grade every item in photos, and print each grade's share."""

@@ -29,7 +29,9 @@ def map_in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job], title: s
     # `work` may hold a whole model, so it goes to each worker once and not with every job.
     pool = ProcessPoolExecutor(workers, initializer=_adopt, initargs=(work,))
     try:
-        yield from progress(pool.map(_do, jobs, chunksize=min(8, 1 + len(jobs) // (32 * workers))), title, len(jobs))
+        yield from progress(
+            pool.map(_do, jobs, chunksize=min(8, 1 + len(jobs) // (32 * workers))), title, len(jobs)
+        )
     finally:
         pool.shutdown(cancel_futures=True)
 

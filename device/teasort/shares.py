@@ -24,7 +24,9 @@ class Tally:
     """Shares are of all items, refused ones too, so that a refusal never flatters a grade."""
 
     def __init__(self, classes: Sequence[str]) -> None:
-        self._counts = defaultdict[tuple[str | None, Reason | None], int](int, {(name, None): 0 for name in classes})
+        self._counts = defaultdict[tuple[str | None, Reason | None], int](
+            int, {(name, None): 0 for name in classes}
+        )
         self._areas = defaultdict[tuple[str | None, Reason | None], float](float)
 
     @property
@@ -40,8 +42,13 @@ class Tally:
         """The grades in the model's order, then the refusals."""
         items, area = self.items or 1, sum(self._areas.values()) or 1
         keys = sorted(self._counts, key=lambda key: key[1] or "")
-        return [Share(*key, self._counts[key], self._counts[key] / items, self._areas[key] / area) for key in keys]
+        return [
+            Share(*key, self._counts[key], self._counts[key] / items, self._areas[key] / area) for key in keys
+        ]
 
     def print(self) -> None:
-        rows = [(share.title, share.items, f"{share.by_count:.1%}", f"{share.by_area:.1%}") for share in self.shares()]
+        rows = [
+            (share.title, share.items, f"{share.by_count:.1%}", f"{share.by_area:.1%}")
+            for share in self.shares()
+        ]
         print_table(("Grade", "Items", "By count", "By area"), rows)

@@ -11,7 +11,10 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 def write_csv(path: Path, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     # Without the byte order mark Excel reads UTF-8 as the local code page.
-    with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
+    with (
+        replacing(path) as scratch,
+        scratch.open("w", newline="", encoding="utf-8-sig", errors="replace") as file,
+    ):
         csv.writer(file).writerows([_as_text(cell) for cell in row] for row in (headings, *rows))
 
 

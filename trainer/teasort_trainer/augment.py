@@ -4,14 +4,17 @@ import cv2
 import numpy as np
 
 from teasort.arrays import Array
-from teasort.simulation.drawing import Sprite, pushed_together
+from teasort.simulation.drawing import Sprite, mottling, pushed_together
 from teasort.vision.cutout import Cutout, cut_out, whole_frame
-from teasort.vision.finder import Item
 from teasort.vision.geometry import rescale
+from teasort.vision.item import Item
 
 
-def another_view(item: Item, rng: np.random.Generator) -> Cutout:
-    """The item as another camera might see it: smaller, softer, noisier, a little askew."""
+def another_view(item: Item, rng: np.random.Generator, raggedness: float = 0) -> Cutout:
+    """The item as another camera might see it: smaller, softer, noisier, a little askew.
+
+    `raggedness` frays its outline, as glare and shadow do.
+    """
     side_px = max(item.patch.shape[:2])
     scale = min(1, rng.uniform(110, 240) / side_px)
     patch = cv2.GaussianBlur(rescale(item.patch, scale), (0, 0), rng.uniform(0.1, 0.7))
@@ -25,7 +28,13 @@ def another_view(item: Item, rng: np.random.Generator) -> Cutout:
         return whole_frame(cv2.transform(patch, np.diag(light)))
     layers = np.dstack([patch, rescale(item.mask, scale)])
     layers = _warp(layers, np.eye(2) + rng.normal(0, 0.025, (2, 2)), round(1.3 * max(patch.shape[:2])))
-    mask = cv2.threshold(layers[..., 3], rng.uniform(100, 155), 255, cv2.THRESH_BINARY)[1]
+    mask = cv2.extractChannel(layers, 3)
+    if raggedness:
+        patches = np.clip(mottling(rng, mask.shape, 5), 0, 1.5) * raggedness * rng.uniform(0.5, 2)
+        push_x, push_y = (patches * mottling(rng, mask.shape, rng.uniform(14, 40)) for _ in range(2))
+        y, x = np.indices(mask.shape, np.float32)
+        mask = cv2.remap(mask, x + push_x, y + push_y, cv2.INTER_LINEAR)
+    mask = cv2.threshold(mask, rng.uniform(100, 155), 255, cv2.THRESH_BINARY)[1]
     if not mask.any():
         return item.cut_out()
     return cut_out(np.ascontiguousarray(layers[..., :3]), mask, tuple(item.gains * light))

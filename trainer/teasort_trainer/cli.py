@@ -8,8 +8,7 @@ from typing import Annotated
 
 import typer
 
-from teasort.errors import TeasortError
-from teasort.terminal import complain, print_table, run_command
+from teasort.terminal import complain, run_command
 
 app = typer.Typer(
     help="Fit and score teasort models.",

@@ -10,8 +10,7 @@ from teasort.errors import TeasortError
 from teasort.parallel import map_in_parallel
 from teasort.photos.classes import FOREIGN
 from teasort.recognition.model import Model, Verdict
-from teasort.vision.backdrop import BackdropError
-from teasort_trainer.examples import items_in
+from teasort.vision.finder import FindingError
 from teasort_trainer.sources import Source
 
 _SOURCES_PER_JOB = 48
@@ -60,9 +59,9 @@ def _evaluate(model: Model, sources: Sequence[Source]) -> Evaluation:
     evaluation = Evaluation([], [])
     for source in sources:
         try:
-            verdicts = model.grade_items(items_in(source, model.whole_frame))
+            verdicts = model.grade_items(source.items(model.whole_frame))
             evaluation.answers.extend((source.label, verdict) for verdict in verdicts)
-        except BackdropError:
+        except FindingError:
             evaluation.answers.append((source.label, None))
         except TeasortError as error:
             evaluation.unreadable.append(str(error))

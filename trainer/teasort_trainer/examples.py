@@ -9,11 +9,9 @@ import numpy as np
 from teasort.arrays import Array
 from teasort.errors import TeasortError
 from teasort.parallel import map_in_parallel
-from teasort.photos.classes import TOUCHING, labelled_items
-from teasort.vision.backdrop import BackdropError
+from teasort.photos.classes import TOUCHING
 from teasort.vision.cutout import Cutout
 from teasort.vision.descriptors import describe
-from teasort.vision.finder import Item, find_items, whole_frame_item
 from teasort_trainer.augment import another_view, touching_pair
 from teasort_trainer.sources import Source
 
@@ -27,6 +25,7 @@ class Recipe:
     views: int = 1  # of each item, counting the item itself
     whole_frame: bool = False
     seed: int = 0
+    raggedness: float = 0.0
     makes_pairs: bool = True
 
 
@@ -49,22 +48,6 @@ class _Rows:
     def add(self, cutout: Cutout, label: str, source: int, is_original: bool) -> None:
         self.cutouts.append(cutout)
         self.facts.append((label, source, is_original))
-
-
-def items_in(source: Source, whole_frame: bool) -> list[Item]:
-    """The items that a source's label is about. Raises TeasortError, naming it, if there are none."""
-    picture = source.picture()
-    if whole_frame:
-        return [whole_frame_item(picture)]
-    try:
-        items = labelled_items(find_items(picture))
-    except BackdropError as error:
-        raise BackdropError(f"{source.name}: {error}, or fit with --whole-frame") from None
-    if not items:
-        raise BackdropError(
-            f"{source.name}: no item found; for patches and field photos fit with --whole-frame"
-        )
-    return items
 
 
 def gather_examples(sources: Sequence[Source], recipe: Recipe) -> Examples:
@@ -90,7 +73,7 @@ def _gather(
     rows, originals, skipped = _Rows(), [], []
     for index, source in job:
         try:
-            items = items_in(source, recipe.whole_frame)
+            items = source.items(recipe.whole_frame)
         except TeasortError as error:
             skipped.append(str(error))
             continue
@@ -98,8 +81,10 @@ def _gather(
             originals.append((item, index))
             rows.add(item.cut_out(), source.label, index, is_original=True)
             for _ in range(recipe.views - 1):
-                rows.add(another_view(item, rng), source.label, index, is_original=False)
-    for _ in range(0 if recipe.whole_frame or not recipe.makes_pairs else int(_PAIRS_PER_ITEM * len(rows.cutouts))):
+                rows.add(another_view(item, rng, recipe.raggedness), source.label, index, is_original=False)
+    for _ in range(
+        0 if recipe.whole_frame or not recipe.makes_pairs else int(_PAIRS_PER_ITEM * len(rows.cutouts))
+    ):
         (first, index), (second, _) = (originals[pick] for pick in rng.integers(len(originals), size=2))
         rows.add(touching_pair(first, second, rng), TOUCHING, index, is_original=False)
     return describe(rows.cutouts, recipe.descriptors), rows.facts, skipped

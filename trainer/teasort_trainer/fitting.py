@@ -13,12 +13,12 @@ from teasort.reasons import Reason
 from teasort.recognition.model import Model
 from teasort.terminal import progress
 from teasort.vision.cutout import Cutout
-from teasort_trainer.examples import Examples, Recipe, gather_examples, items_in
+from teasort_trainer.examples import Examples, Recipe, gather_examples
 from teasort_trainer.heads import FITTERS
 from teasort_trainer.refusal import fit_novelty, fit_temperature, with_limits
 from teasort_trainer.sources import Source
 
-MIN_CONFIDENCE = 0.7
+MIN_CONFIDENCE = 0.6
 
 _FOLDS = 4
 _TEST_PICTURES = 4
@@ -69,7 +69,7 @@ def fit_model(sources: Sequence[Source], recipe: Recipe, method: str, novelty_ma
     accuracy = (probabilities[real, : len(classes)].argmax(axis=1) == targets[real]).mean()
     surest = np.argsort(-probabilities[np.arange(len(targets)), targets] * real)[:_TEST_PICTURES]
     test_cutouts = [
-        items_in(sources[index], recipe.whole_frame)[0].cut_out() for index in examples.sources[surest]
+        sources[index].items(recipe.whole_frame)[0].cut_out() for index in examples.sources[surest]
     ]
     return Fitted(
         model, {"items": int(real.sum()), "accuracy": float(accuracy)}, test_cutouts, examples.skipped

@@ -7,9 +7,12 @@ from typing import Protocol
 import numpy as np
 
 from teasort.arrays import Picture
-from teasort.photos.classes import photos_by_class
+from teasort.photos.classes import labelled_items, photos_by_class
 from teasort.photos.reading import read_photo
 from teasort.simulation.sheets import render_sheet
+from teasort.vision.finder import FindingError, find_items
+from teasort.vision.geometry import Box
+from teasort.vision.item import Item, whole_frame_item
 
 
 class Source(Protocol):
@@ -19,7 +22,8 @@ class Source(Protocol):
     @property
     def name(self) -> str: ...
 
-    def picture(self) -> Picture: ...
+    def items(self, whole_frame: bool) -> list[Item]:
+        """The items that the label is about. Raises TeasortError, naming the source, if there are none."""
 
 
 @dataclass(frozen=True)
@@ -31,22 +35,41 @@ class PhotoFile:
     def name(self) -> str:
         return str(self.path)
 
-    def picture(self) -> Picture:
-        return read_photo(self.path).picture
+    def items(self, whole_frame: bool) -> list[Item]:
+        picture = read_photo(self.path).picture
+        if whole_frame:
+            return [whole_frame_item(picture)]
+        try:
+            if items := labelled_items(find_items(picture)):
+                return items
+        except FindingError as error:
+            raise FindingError(f"{self.path}: {error}, or fit with --whole-frame") from None
+        raise FindingError(f"{self.path}: no item found; for patches and field photos fit with --whole-frame")
 
 
 @dataclass(frozen=True)
 class RenderedSheet:
     label: str
-    items: int
+    count: int
     seed: tuple[int, ...]
 
     @property
     def name(self) -> str:
         return f"{self.label}/sheet-{self.seed[-1]:04d}"
 
-    def picture(self) -> Picture:
-        return render_sheet(self.label, self.items, np.random.default_rng(self.seed))
+    def render(self) -> tuple[Picture, list[Box]]:
+        return render_sheet(self.label, self.count, np.random.default_rng(self.seed))
+
+    def items(self, whole_frame: bool) -> list[Item]:
+        """Only those that the finder got in one piece: half a shoot is not of the shoot's class."""
+        picture, boxes = self.render()
+        found = find_items(picture)
+        in_cell = [[item for item in found if box.overlap_px(item.box)] for box in boxes]
+        return [
+            pieces[0]
+            for box, pieces in zip(boxes, in_cell, strict=True)
+            if len(pieces) == 1 and box.agreement(pieces[0].box) > 0.6
+        ]
 
 
 def photo_files(folder: Path) -> list[PhotoFile]:

@@ -18,4 +18,9 @@ def fit_starter(sheets: int, seed: int) -> Fitted:
         RenderedSheet(_SHEET_KINDS[index % len(_SHEET_KINDS)], _ITEMS_PER_SHEET, (_STREAM, seed, index))
         for index in range(sheets)
     ]
-    return fit_model(sources, Recipe(("silhouette",), seed=seed, makes_pairs=False), "perceptron", _NOVELTY_MARGIN)
+    return fit_model(
+        sources,
+        Recipe(("silhouette",), views=2, seed=seed, raggedness=1.3, makes_pairs=False),
+        "perceptron",
+        _NOVELTY_MARGIN,
+    )

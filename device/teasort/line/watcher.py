@@ -8,8 +8,9 @@ from teasort.line.layout import Footprint
 from teasort.line.tracker import Tracker
 from teasort.line.view import View
 from teasort.vision.belt_backdrop import BeltBackdrop
-from teasort.vision.finder import Item, find_regions, look_closely
+from teasort.vision.finder import find_regions, look_closely
 from teasort.vision.geometry import rescale
+from teasort.vision.item import Item
 
 # Shares of the view's length. Together they put an item near the middle of the frame, where the
 # light and the lens are best, and leave room for some dropped frames.

@@ -12,8 +12,8 @@ from teasort.photos.lettering import draw_text, shortened, text_mask
 from teasort.photos.palette import grade_colour
 from teasort.recognition.model import Verdict
 from teasort.shares import Tally
-from teasort.vision.finder import Item
 from teasort.vision.geometry import Box, outer_contours, rescale
+from teasort.vision.item import Item
 
 _SIDES_PX = (1000, 1800)
 _LEAST_WIDTH_PX = 800
@@ -30,7 +30,9 @@ def annotate(
         if not item.is_whole_frame:  # where boxes overlap, the outline shows which item a grade is for
             box = item.box.scaled(scale)
             outlines = outer_contours((cv2.resize(item.mask, box[2:]) > 127).astype(np.uint8))
-            cv2.drawContours(canvas, outlines, -1, grade_colour(verdict.grade, classes), 1, cv2.LINE_AA, offset=box[:2])
+            cv2.drawContours(
+                canvas, outlines, -1, grade_colour(verdict.grade, classes), 1, cv2.LINE_AA, offset=box[:2]
+            )
     draw_verdicts(canvas, [item.box.scaled(scale) for item in items], verdicts, classes)
     spare_px = max(0, _LEAST_WIDTH_PX - canvas.shape[1])
     canvas = cv2.copyMakeBorder(canvas, 0, 0, spare_px // 2, spare_px // 2, cv2.BORDER_CONSTANT, value=_WHITE)
@@ -40,7 +42,9 @@ def annotate(
     return np.vstack([canvas, _legend(tally, classes, title, canvas.shape[1])])
 
 
-def draw_verdicts(canvas: Picture, boxes: Sequence[Box], verdicts: Sequence[Verdict], classes: Sequence[str]) -> None:
+def draw_verdicts(
+    canvas: Picture, boxes: Sequence[Box], verdicts: Sequence[Verdict], classes: Sequence[str]
+) -> None:
     if not boxes:
         return
     typical_px = np.median([max(box.width, box.height) for box in boxes])
@@ -51,7 +55,9 @@ def draw_verdicts(canvas: Picture, boxes: Sequence[Box], verdicts: Sequence[Verd
         cv2.rectangle(canvas, box, grade_colour(verdict.grade, classes), line_px)
     taken: list[Box] = []
     for box, verdict in zip(boxes, verdicts, strict=True):
-        text = shortened(verdict.grade or str(verdict.reason).replace("_", " "), size_px, canvas.shape[1] // 3)
+        text = shortened(
+            verdict.grade or str(verdict.reason).replace("_", " "), size_px, canvas.shape[1] // 3
+        )
         rows, columns = text_mask(text, size_px).shape
         tag = _free_place(box, columns + size_px // 2, rows, taken * 10 + boxes, canvas)
         taken.append(tag)
@@ -81,11 +87,20 @@ def _legend(tally: Tally, classes: Sequence[str], title: str, width_px: int) -> 
     row_px, margin_px = round(1.7 * size_px), size_px
     legend = np.full(((len(shares) + 1) * row_px + 2 * margin_px, width_px, 3), 255, np.uint8)
     count = f": {tally.items} item{'s' * (tally.items != 1)}"
-    draw_text(legend, shortened(title, size_px, round(0.5 * width_px)) + count, margin_px, margin_px, size_px, _INK)
+    draw_text(
+        legend, shortened(title, size_px, round(0.5 * width_px)) + count, margin_px, margin_px, size_px, _INK
+    )
 
     def write_figures(texts: Sequence[str], y_px: int) -> None:
         for text, right_share in zip(texts, (0.73, 0.86, 0.98), strict=True):
-            draw_text(legend, text, round(right_share * width_px) - text_mask(text, size_px).shape[1], y_px, size_px, _INK)
+            draw_text(
+                legend,
+                text,
+                round(right_share * width_px) - text_mask(text, size_px).shape[1],
+                y_px,
+                size_px,
+                _INK,
+            )
 
     write_figures(("items", "by count", "by area"), margin_px)
     for row, share in enumerate(shares, 1):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from teasort.errors import TeasortError
 from teasort.photos.reading import is_clutter, require_photos
-from teasort.vision.finder import Item
+from teasort.vision.item import Item
 
 FOREIGN = "_foreign"  # this subfolder holds things to refuse, and is no class
 TOUCHING = "_touching"  # and this one, items that lie against each other

@@ -16,10 +16,23 @@ from teasort.spreadsheet import write_csv
 from teasort.terminal import complain
 
 _ANNOTATED_SUFFIX = "-graded.jpg"
-_CSV_HEADINGS = ("file", "x", "y", "width", "height", "area_px", "grade", "best_guess", "confidence", "reason")
+_CSV_HEADINGS = (
+    "file",
+    "x",
+    "y",
+    "width",
+    "height",
+    "area_px",
+    "grade",
+    "best_guess",
+    "confidence",
+    "reason",
+)
 
 
-def classify(inputs: Sequence[Path], model: Model, as_json: bool, annotate: Path | None, csv: Path | None) -> bool:
+def classify(
+    inputs: Sequence[Path], model: Model, as_json: bool, annotate: Path | None, csv: Path | None
+) -> bool:
     """Returns whether every input could be graded. One that cannot is named, and the rest go on."""
     photos, faults = _collect(inputs)
     for fault in faults:

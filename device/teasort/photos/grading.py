@@ -8,12 +8,12 @@ from teasort.errors import TeasortError
 from teasort.photos.reading import read_photo
 from teasort.reasons import Reason
 from teasort.recognition.model import Model, Verdict
-from teasort.vision.backdrop import BackdropError
-from teasort.vision.finder import Item, find_items, whole_frame_item
+from teasort.vision.finder import FindingError, find_items
 from teasort.vision.geometry import Box
+from teasort.vision.item import Item, whole_frame_item
 from teasort.vision.necks import cuts_at_necks
 
-_SURE_OF_A_PART = 0.9
+_SURE = 0.9
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,8 @@ def grade_picture(picture: Picture, model: Model) -> tuple[list[Item], list[Verd
     found = [whole_frame_item(picture)] if model.whole_frame else find_items(picture)
     graded = []
     for item, verdict in zip(found, model.grade_items(found), strict=True):
-        graded += (verdict.reason is Reason.TOUCHING and _separate(item, model)) or [(item, verdict)]
+        is_pair = verdict.reason is Reason.TOUCHING and verdict.confidence < 1 - _SURE
+        graded += (is_pair and _separate(item, model)) or [(item, verdict)]
     return [item for item, _ in graded], [verdict for _, verdict in graded]
 
 
@@ -41,7 +42,7 @@ def _separate(item: Item, model: Model) -> list[tuple[Item, Verdict]] | None:
     readings = []
     for parts in cuts_at_necks(item):
         verdicts = model.grade_items(parts)
-        if all(verdict.grade and verdict.confidence > _SURE_OF_A_PART for verdict in verdicts):
+        if all(verdict.grade and verdict.confidence > _SURE for verdict in verdicts):
             readings.append(list(zip(parts, verdicts, strict=True)))
     grades = {tuple(sorted(verdict.best_guess for _, verdict in reading)) for reading in readings}
     return readings[0] if len(grades) == 1 else None
@@ -52,7 +53,7 @@ def grade_photo(path: Path, model: Model, annotated: Path | None = None) -> list
     photo = read_photo(path)
     try:
         items, verdicts = grade_picture(photo.picture, model)
-    except BackdropError as error:
+    except FindingError as error:
         raise TeasortError(f"{path}: {error}") from None
     if annotated:
         from teasort.photos.annotate import annotate, save_jpeg
@@ -60,6 +61,11 @@ def grade_photo(path: Path, model: Model, annotated: Path | None = None) -> list
         save_jpeg(annotated, annotate(photo.picture, items, verdicts, model.classes, path.name))
     photo_px = photo.picture[..., 0].size
     return [
-        GradedItem(photo.in_file_pixels(item.box), item.area_px * photo.reduction**2, item.area_px / photo_px, verdict)
+        GradedItem(
+            photo.in_file_pixels(item.box),
+            item.area_px * photo.reduction**2,
+            item.area_px / photo_px,
+            verdict,
+        )
         for item, verdict in zip(items, verdicts, strict=True)
     ]

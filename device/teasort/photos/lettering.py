@@ -19,7 +19,9 @@ _SIMPLIFIED_CHINESE_FACE = 2  # in the Noto CJK collection
 _LONGEST_CHARACTERS = 200
 
 
-def draw_text(picture: Picture, text: str, x_px: int, y_px: int, size_px: int, colour: tuple[int, ...]) -> None:
+def draw_text(
+    picture: Picture, text: str, x_px: int, y_px: int, size_px: int, colour: tuple[int, ...]
+) -> None:
     """Draw one line with its top left corner at a point."""
     ink = text_mask(text, size_px)
     box = Box(x_px, y_px, ink.shape[1], ink.shape[0]).padded(0, picture)

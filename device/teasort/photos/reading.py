@@ -6,7 +6,6 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 from pillow_heif import register_heif_opener
@@ -94,7 +93,9 @@ def _decode(image: Image.Image, working_side_px: int) -> Photo:
     image.load()
     if (turn := _TO_UPRIGHT.get(_orientation(image))) is not None:
         image = image.transpose(turn)
-    picture = cv2.cvtColor(np.asarray(_as_rgb(image)), cv2.COLOR_RGB2BGR)
+    picture = np.frombuffer(_as_rgb(image).tobytes("raw", "BGR"), np.uint8).reshape(
+        image.height, image.width, 3
+    )
     picture = rescale(picture, 1 / max(1, max(image.size) // working_side_px))
     return Photo(picture, full_side_px / max(picture.shape[:2]))
 

@@ -12,7 +12,7 @@ from teasort.recognition.novelty import Novelty
 from teasort.recognition.numerics import softmax
 from teasort.vision.cutout import Cutout, other_views
 from teasort.vision.descriptors import describe
-from teasort.vision.finder import Item
+from teasort.vision.item import Item
 
 
 @dataclass(frozen=True)
@@ -52,9 +52,11 @@ class Model:
             return []
         features = self.describe(cutouts)
         confidences = self.confidences(features)
-        for index in np.flatnonzero(confidences.max(axis=1) < self.second_look_below):
-            further = self.confidences(self.describe(other_views(cutouts[index])))
-            confidences[index] = (confidences[index] + further.sum(axis=0)) / (1 + len(further))
+        doubtful = np.flatnonzero(confidences.max(axis=1) < self.second_look_below)
+        if doubtful.size:
+            views = [view for index in doubtful for view in other_views(cutouts[index])]
+            further = self.confidences(self.describe(views)).reshape(len(doubtful), -1, confidences.shape[1])
+            confidences[doubtful] = (confidences[doubtful] + further.sum(axis=1)) / (1 + further.shape[1])
         return self.judge(features, confidences)
 
     def describe(self, cutouts: Sequence[Cutout]) -> Array:

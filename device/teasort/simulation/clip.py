@@ -115,9 +115,7 @@ def write_clip(path: Path, config: Config, trial: Trial, classes: tuple[str, ...
     for item, (placed, sprite) in enumerate(feed_items(config)):
         if placed.footprint.lead_mm > trial.motion.position_mm(_FILMED_S[1]) + stage.view_mm:
             break
-        layers = rescale(
-            sprite.layers, stage.px_per_mm * config.camera.mm_per_px
-        )
+        layers = rescale(sprite.layers, stage.px_per_mm * config.camera.mm_per_px)
         decal = with_shadow(Sprite.from_layers(cv2.transpose(layers)), Shadow(1 + 1j, 1, (0.2, 0.2, 0.2)))
         actors.append(_Actor(item, decal, records.get(item)))
     with replacing(path) as scratch:

@@ -27,7 +27,9 @@ class Leaf:
 
     def covers(self, point: complex) -> bool:
         along = abs(point - self.base) / self.length
-        return abs(point - self.point(along)) < np.sin(np.pi * along) * self.width_ratio * self.length / 2 * (along < 1)
+        return abs(point - self.point(along)) < np.sin(np.pi * along) * self.width_ratio * self.length / 2 * (
+            along < 1
+        )
 
 
 def draw_leaf(drawing: Drawing, leaf: Leaf, rng: np.random.Generator) -> None:

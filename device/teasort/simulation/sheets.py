@@ -24,13 +24,13 @@ def render_item(kind: str, rng: np.random.Generator, length_px: float, wear: flo
     return render_debris(rng, length_px) if kind == FOREIGN else render_shoot(kind, rng, length_px, wear)
 
 
-def render_sheet(kind: str, count: int, rng: np.random.Generator) -> Picture:
+def render_sheet(kind: str, count: int, rng: np.random.Generator) -> tuple[Picture, list[Box]]:
     """A photo of `count` items of one class, from fresh to withered, near or far."""
-    length_px = np.exp(rng.uniform(np.log(55), np.log(220)))
+    length_px = np.exp(rng.uniform(np.log(42), np.log(220)))
     sprites = [
         render_item(kind, rng, length_px * rng.uniform(0.8, 1), rng.beta(1.1, 1.7)) for _ in range(count)
     ]
-    return photograph(sprites, rng)[0]
+    return photograph(sprites, rng)
 
 
 def photograph(sprites: Sequence[Sprite], rng: np.random.Generator) -> tuple[Picture, list[Box]]:

@@ -73,7 +73,12 @@ def _grow_stem(
     drawing: Drawing, leaves: int, colour: Array, wear: float, rng: np.random.Generator
 ) -> tuple[list[Leaf], complex]:
     """Draw a stem and its bud. Returns its alternate leaves, the youngest one unit long, and a point on the bud."""
-    growth = [1, rng.uniform(1, 1.9 if leaves == 2 else 1.6), rng.uniform(0.9, 1.4), *rng.uniform(0.75, 1.2, 2)]
+    growth = [
+        1,
+        rng.uniform(1, 1.9 if leaves == 2 else 1.6),
+        rng.uniform(0.9, 1.4),
+        *rng.uniform(0.75, 1.2, 2),
+    ]
     lengths = np.cumprod(growth)[:leaves]
     stretch = np.exp(rng.uniform(np.log(0.1), np.log(0.7)))  # internode to leaf: bushes differ widely
     spread, breadth = rng.uniform(0.7, 1.3), rng.uniform(0.6, 1.15)
@@ -88,7 +93,9 @@ def _grow_stem(
         is_lowest = age == leaves - 1
         share = rng.uniform(0.08, 0.75) if is_lowest else stretch * rng.uniform(0.6, 1.4) * (1 + 0.25 * age)
         widths = girth * (1.05 + 0.22 * age), girth * (0.9 + 0.22 * age)
-        position, heading = draw_stalk(drawing, position, heading, share * lengths[age], widths, stem_colour, rng)
+        position, heading = draw_stalk(
+            drawing, position, heading, share * lengths[age], widths, stem_colour, rng
+        )
         is_furled = age == 0 and rng.random() < 0.3
         width_ratio = rng.uniform(0.16, 0.27) if is_furled else breadth * rng.uniform(0.3, 0.48)
         opening_rad = spread * rng.uniform(0.36 - 0.2 * wear, 1.05) + 0.05 * min(age, 2)
@@ -100,7 +107,11 @@ def _grow_stem(
         side *= 1 if rng.random() < 0.25 * wear else -1
 
     is_dormant = rng.random() < (0.05, 0.1, 0.5)[min(leaves, 3) - 1] * (0.6 + wear)  # banjhi: a mere stub
-    bud_length = rng.uniform(0.05 if leaves > 2 else 0.15, 0.35) if is_dormant else rng.uniform(0.35 if leaves == 1 else 0.45, 1.0)
+    bud_length = (
+        rng.uniform(0.05 if leaves > 2 else 0.15, 0.35)
+        if is_dormant
+        else rng.uniform(0.35 if leaves == 1 else 0.45, 1.0)
+    )
     bud_width = max(0.7 * girth, bud_length * rng.uniform(0.065, 0.135))
     neck = (0.8 * girth, 0.65 * girth)
     neck_length = stretch * (rng.uniform(0.02, 0.15) if is_dormant else rng.uniform(0.05, 0.7))

@@ -13,8 +13,7 @@ from teasort.photos.reading import read_photo
 from teasort.simulation.drawing import Sprite
 from teasort.simulation.sheets import render_item
 from teasort.simulation.shoots import CLASSES
-from teasort.vision.backdrop import BackdropError
-from teasort.vision.finder import find_items
+from teasort.vision.finder import FindingError, find_items
 from teasort.vision.geometry import rescale
 
 SHORTEST_MM, LONGEST_MM = 15, 55
@@ -63,7 +62,7 @@ class PhotographedItems:
 def _photographed_sprites(path: Path, mm_per_px: float) -> list[Sprite]:
     try:
         items = labelled_items(find_items(read_photo(path).picture))
-    except BackdropError:
+    except FindingError:
         return []
     sprites = []
     for item in items:
@@ -79,4 +78,6 @@ def _turned(sprite: Sprite, angle_deg: float) -> Sprite:
     side_px = int(np.hypot(rows, columns)) + 4
     matrix = cv2.getRotationMatrix2D((columns / 2, rows / 2), angle_deg, 1)
     matrix[:, 2] += ((side_px - columns) / 2, (side_px - rows) / 2)
-    return Sprite.from_layers(cv2.warpAffine(sprite.layers, matrix, (side_px, side_px), flags=cv2.INTER_CUBIC))
+    return Sprite.from_layers(
+        cv2.warpAffine(sprite.layers, matrix, (side_px, side_px), flags=cv2.INTER_CUBIC)
+    )

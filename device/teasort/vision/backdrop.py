@@ -6,20 +6,16 @@ import cv2
 import numpy as np
 
 from teasort.arrays import Array, Mask, Picture
-from teasort.errors import TeasortError
 from teasort.vision.geometry import Box, disc, outer_contours, rescale, square
 
 THUMBNAIL_SIDE_PX = 224
 WHITE = 235  # the level that bare white paper is corrected to
 
 _LOG_LEVEL = np.log(np.arange(256, dtype=np.float32) + 16)  # the offset keeps noise in the dark small
+_WHITENESS = (295.0 - np.arange(256)) ** 3  # by how far the darkest channel is from white
 _LEAST_PLAIN_SHARE = 0.08
 _SAME_PAPER_LOG = 0.13
 _STRONGEST_CAST = 1.6  # between channels; past this the paper is coloured, not the light
-
-
-class BackdropError(TeasortError):
-    """The picture shows no plain background to tell items from."""
 
 
 @dataclass(frozen=True)
@@ -63,8 +59,8 @@ class Backdrop:
         return tuple(WHITE / brightest * (brightest / level) ** trust for level in levels)
 
 
-def estimate_backdrop(picture: Picture, size_px: tuple[int, int] | None = None) -> Backdrop:
-    """Find the sheet in a picture, and fill in its colour under the items.
+def estimate_backdrop(picture: Picture, size_px: tuple[int, int] | None = None) -> Backdrop | None:
+    """Find the sheet in a picture, if it shows one, and fill in its colour under the items.
 
     `picture` may be a reduced copy of an original of `size_px`.
     """
@@ -72,7 +68,10 @@ def estimate_backdrop(picture: Picture, size_px: tuple[int, int] | None = None) 
     thumbnail = rescale(picture, min(1, THUMBNAIL_SIDE_PX / max(picture.shape[:2])))
     log = cv2.LUT(thumbnail, _LOG_LEVEL)
     plain = _plain_pixels(log)
-    paper = _spread(_likeliest_sheet(thumbnail, plain), plain, thumbnail, log)
+    regions = cv2.connectedComponents(plain, connectivity=4)[1]
+    if (sheet := _likeliest_sheet(thumbnail, regions)) is None:
+        return None
+    paper = _spread(sheet, regions, thumbnail, log)
     colour = fill_in(thumbnail, paper, detail_px=4)
     corners = _sheet_corners(paper)
     return Backdrop(
@@ -102,45 +101,40 @@ def _largest_channel(values: Array) -> Array:
     return cv2.max(cv2.max(blue, green), red)
 
 
-def _colour_spread(log_ratio: Array) -> Array:
-    return _largest_channel(log_ratio) + _largest_channel(-log_ratio)
-
-
 def _plain_pixels(log: Array) -> Mask:
     steps = _largest_channel(cv2.morphologyEx(log, cv2.MORPH_GRADIENT, square(1)))
-    grain = float(np.percentile(steps[::3, ::3], 35))
+    grain = float(np.sort(sample := steps[::4, ::4].ravel())[len(sample) // 3])
     return (steps < np.clip(3 * grain, 0.05, 0.14)).astype(np.uint8) * 255
 
 
-def _likeliest_sheet(thumbnail: Picture, plain: Mask) -> Mask:
-    """The plain region that is largest, whitest and most central."""
-    count, regions = cv2.connectedComponents(plain, connectivity=4)
-    rows, columns = plain.shape
+def _likeliest_sheet(thumbnail: Picture, regions: Array) -> Mask | None:
+    """The plain region that is largest, whitest and most central. Region 0 is all that is not plain."""
+    rows, columns = regions.shape
     centrality = np.outer(np.hanning(rows) + 0.3, np.hanning(columns) + 0.3)
-    whiteness = (255.0 - _largest_channel(~thumbnail) + 40) ** 3
-    merit = np.bincount(regions.ravel(), (centrality * whiteness).ravel(), count)
-    areas = np.bincount(regions.ravel(), minlength=count)
-    merit[areas < _LEAST_PLAIN_SHARE * plain.size] = merit[0] = 0
-    if not merit.any():
-        raise BackdropError("no plain background found; lay the items apart on a sheet of plain paper")
-    return (regions == merit.argmax()).astype(np.uint8) * 255
+    whiteness = _WHITENESS.take(_largest_channel(~thumbnail))
+    merit = np.bincount(regions.ravel(), (centrality * whiteness).ravel())
+    merit[np.bincount(regions.ravel()) < _LEAST_PLAIN_SHARE * regions.size] = merit[0] = 0
+    return (regions == merit.argmax()).view(np.uint8) * 255 if merit.any() else None
 
 
-def _spread(seed: Mask, plain: Mask, thumbnail: Picture, log: Array) -> Mask:
+def _spread(sheet: Mask, regions: Array, thumbnail: Picture, log: Array) -> Mask:
     """Add the paper that creases and stems fence off, and drop what a blurred edge let in."""
-    difference = log - cv2.LUT(fill_in(thumbnail, seed, detail_px=16), _LOG_LEVEL)
-    same_hue = _colour_spread(difference) < _SAME_PAPER_LOG
+    difference = log - cv2.LUT(fill_in(thumbnail, sheet, detail_px=16), _LOG_LEVEL)
     darkening = -_largest_channel(difference)
-    same_paper = (plain > 0) & same_hue & (np.abs(darkening) < _SAME_PAPER_LOG)
-    paper = same_paper | ((seed > 0) & same_hue & (darkening < 0.5))
-    return paper.astype(np.uint8) * 255 if paper.any() else seed
+    is_paper_hued = (regions > 0) & (_largest_channel(-difference) - darkening < _SAME_PAPER_LOG)
+    is_match = is_paper_hued & (np.abs(darkening) < 1.5 * _SAME_PAPER_LOG)
+    # A plain region that is paper in good part is paper throughout, however the light falls off.
+    sizes = np.bincount(regions.ravel())
+    is_paper = np.bincount(regions[is_match], minlength=len(sizes)) > 0.3 * sizes
+    paper = (is_paper.take(regions) | (sheet > 0)) & is_paper_hued & (darkening < 0.5)
+    return paper.view(np.uint8) * 255 if paper.any() else sheet
 
 
 def _sheet_corners(paper: Mask) -> Array | None:
     """The outline of the sheet, or None when paper runs to the edge of the picture all round."""
     pieces = outer_contours(cv2.morphologyEx(paper, cv2.MORPH_OPEN, disc(1))) or outer_contours(paper)
     largest = max(map(cv2.contourArea, pieces))
-    hull = cv2.convexHull(np.vstack([piece for piece in pieces if cv2.contourArea(piece) >= 0.03 * largest]))
+    hull = cv2.convexHull(np.vstack([piece for piece in pieces if cv2.contourArea(piece) >= 0.005 * largest]))
     rows, columns = paper.shape
     if cv2.contourArea(hull) > 0.998 * (rows - 1) * (columns - 1):
         return None

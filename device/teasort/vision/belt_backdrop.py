@@ -18,7 +18,9 @@ class BeltBackdrop:
         rows, columns = picture.shape[:2]
         self._size_px = (columns, rows)
         self._samples = (_SAMPLES_ACROSS, max(2, _SAMPLES_ACROSS * rows // columns))
-        self._field = cv2.resize(estimate_backdrop(picture).colour, self._samples).astype(np.float32)
+        first = estimate_backdrop(picture)
+        colour = first.colour if first else np.median(picture[::8, ::8], axis=(0, 1), keepdims=True) + 1
+        self._field = cv2.resize(colour, self._samples).astype(np.float32)
         self._is_dark = bool(np.median(self._field) < _DARK_BELT_LEVEL)
 
     def update(self, picture: Picture) -> Backdrop:

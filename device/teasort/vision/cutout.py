@@ -46,16 +46,13 @@ def cut_out(picture: Picture, mask: Mask, gains: tuple[float, ...] = (1.0, 1.0, 
 
 def other_views(cutout: Cutout) -> list[Cutout]:
     """The item squeezed slightly in four directions, for a second look."""
-    views = []
+    whole, views = cv2.merge([cutout.picture, cutout.mask]), []
     for angle in np.arange(4) * np.pi / 4:
         direction = np.array([np.cos(angle), np.sin(angle)])
         squeeze = np.eye(2) - _SQUEEZE * np.outer(direction, direction)
         matrix = np.column_stack([squeeze, (np.eye(2) - squeeze).sum(axis=1) * (SIDE_PX - 1) / 2])
-        picture, mask = (
-            cv2.warpAffine(layer, matrix, (SIDE_PX, SIDE_PX), None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
-            for layer in (cutout.picture, cutout.mask)
-        )
-        views.append(Cutout(picture, mask))
+        layers = cv2.warpAffine(whole, matrix, (SIDE_PX, SIDE_PX), borderMode=cv2.BORDER_REPLICATE)
+        views.append(Cutout(cv2.cvtColor(layers, cv2.COLOR_BGRA2BGR), cv2.extractChannel(layers, 3)))
     return views
 
 

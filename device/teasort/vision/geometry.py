@@ -36,6 +36,11 @@ class Box(NamedTuple):
         across = min(self.right, other.right) - max(self.x, other.x)
         return max(0, across) * max(0, min(self.bottom, other.bottom) - max(self.y, other.y))
 
+    def agreement(self, other: "Box") -> float:
+        """Intersection over union."""
+        shared_px = self.overlap_px(other)
+        return shared_px / (self.width * self.height + other.width * other.height - shared_px)
+
     def moved(self, x_px: int, y_px: int) -> "Box":
         return Box(self.x + x_px, self.y + y_px, self.width, self.height)
 

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from teasort.vision.finder import Item
-from teasort.vision.geometry import disc
+from teasort.vision.geometry import Box, disc
+from teasort.vision.item import Item
 
 _MOST_CUTS = 8
 _WIDEST_NECK = 0.08  # of the item's length
@@ -27,9 +27,13 @@ def cuts_at_necks(item: Item) -> list[list[Item]]:
     for first, second in sorted(pairs.tolist(), key=lambda pair: widths_px[*pair]):
         ends = contour[notches[[first, second]]].tolist()
         _, pieces, facts, _ = cv2.connectedComponentsWithStats(cv2.line(item.mask.copy(), *ends, (0,), 2))
-        sizeable = 1 + np.flatnonzero(facts[1:, cv2.CC_STAT_AREA] > _SMALLEST_PART * cv2.countNonZero(item.mask))
+        sizeable = 1 + np.flatnonzero(
+            facts[1:, cv2.CC_STAT_AREA] > _SMALLEST_PART * cv2.countNonZero(item.mask)
+        )
         if len(sizeable) == 2:
-            cuts.append([item.part(cv2.dilate((pieces == k).astype(np.uint8) * 255, disc(1)) & item.mask) for k in sizeable])
+            masks = [cv2.dilate((pieces == k).view(np.uint8) * 255, disc(1)) & item.mask for k in sizeable]
+            boxes = [Box(*cv2.boundingRect(mask)) for mask in masks]
+            cuts.append([item.part(box, mask[box.slices]) for box, mask in zip(boxes, masks, strict=True)])
         if len(cuts) == _MOST_CUTS:
             break
     return cuts

@@ -1,7 +1,7 @@
 """Tell an item's pixels from paper, shadow and glare.
 
-Everything here works on a *ratio* picture: the picture divided by its bare backdrop, so that
-uneven or tinted light is gone and bare backdrop has the level PAPER in all three channels.
+The picture is first divided by its bare backdrop, so that uneven or tinted light is gone and bare
+backdrop has the level PAPER in all three channels. Thresholds then follow each item's own strength.
 """
 
 from dataclasses import dataclass
@@ -28,26 +28,25 @@ class Contrast:
     tint: Array  # change of hue, which a shadow does not cause
     shade: Array  # loss of brightness, or gain on a dark backdrop
     ink: Array  # the change in whichever channel changed most: sharper than tint, which JPEG blurs
-    green: Array  # green less red, with 128 for none
+    blueness: Array
+    greenness: Array  # green less red, with 128 for none
     on_dark: bool
 
 
-def ratio_to(bare: Picture, picture: Picture) -> Picture:
-    return cv2.divide(picture, bare, scale=PAPER)
-
-
-def measure_contrast(ratio: Picture, on_dark: bool) -> Contrast:
-    blue, green, red = cv2.split(ratio)
+def measure_contrast(picture: Picture, bare: Picture, on_dark: bool) -> Contrast:
+    blue, green, red = cv2.split(cv2.divide(picture, bare, scale=PAPER))
     warm = cv2.max(green, red)
     high, low = cv2.max(warm, blue), cv2.min(cv2.min(green, red), blue)
+    blueness, greenness = cv2.subtract(high, warm), cv2.addWeighted(green, 1, red, -1, 128)
     # Shadows lit by the sky are blue, and plants are not, so an excess of blue counts for little.
-    colour = cv2.addWeighted(cv2.subtract(warm, low), 1, cv2.subtract(high, warm), 0.25, 0)
+    colour = cv2.addWeighted(cv2.subtract(warm, low), 1, blueness, 0.25, 0)
     tint = cv2.divide(colour, _plus(high, _NOISE_FLOOR), scale=255)
-    greenness = cv2.addWeighted(green, 1, red, -1, 128)
     if on_dark:
         gain = _plus(high, -PAPER)
-        return Contrast(cv2.min(tint, cv2.add(gain, gain)), _plus(low, -PAPER), gain, greenness, on_dark)
-    return Contrast(tint, _plus(~high, PAPER - 255), _plus(~low, PAPER - 255), greenness, on_dark)
+        return Contrast(
+            cv2.min(tint, cv2.add(gain, gain)), _plus(low, -PAPER), gain, blueness, greenness, True
+        )
+    return Contrast(tint, _plus(~high, PAPER - 255), _plus(~low, PAPER - 255), blueness, greenness, False)
 
 
 def candidate_pixels(contrast: Contrast) -> Mask:
@@ -58,28 +57,39 @@ def candidate_pixels(contrast: Contrast) -> Mask:
 def item_pixels(contrast: Contrast, region: Mask) -> Mask:
     """The items within one region of candidate pixels, without their shadows."""
     candidates = candidate_pixels(contrast) & region
-    strong_tint = _level(contrast.tint, candidates, 0.75)
-    strong_ink = _level(contrast.ink, candidates, 0.6)
+    strong_tint, strong_ink = _level(contrast.tint, candidates, 0.75), _level(contrast.ink, candidates, 0.6)
     if strong_tint > 2 * _FAINT_TINT:
-        body = _above(contrast.tint, max(_FAINT_TINT, 0.42 * strong_tint))
-        if contrast.on_dark:
-            body |= _above(contrast.shade, 0.4 * PAPER)  # a glint
-        else:
-            # Light that has come through a leaf tints its shadow, but the shadow is the paler of the two.
-            body &= _above(contrast.ink, 0.68 * strong_ink) | _above(contrast.tint, 0.7 * strong_tint)
-            body |= _above(contrast.shade, 0.72 * PAPER) & _above(contrast.tint, 0.15 * strong_tint)
-            if _level(contrast.green, body & region, 0.6) > 128 + 2:  # beside a green leaf, dull brown is shadow
-                stalks = _above(cv2.morphologyEx(contrast.ink, cv2.MORPH_TOPHAT, square(6)), 0.3 * PAPER)
-                body &= _above(contrast.green, 128) | _above(contrast.tint, 0.75 * strong_tint) | stalks
+        body = _coloured_body(contrast, region, strong_tint, strong_ink)
     else:
         body = _above(contrast.ink, 0.45 * strong_ink) | _above(contrast.tint, _FAINT_TINT)
-    # A stem can be too pale for the item's own threshold, and still stand out from its two sides.
+
+    # A stem can be too pale or too thin to show its colour, and still stand out from its two sides.
     ridges = cv2.morphologyEx(contrast.ink, cv2.MORPH_TOPHAT, square(3))
     body |= _above(ridges, 0.12 * PAPER) & _above(contrast.tint, min(0.7 * _FAINT_TINT, 0.27 * strong_tint))
-    trimmed = _smooth(_trim_halo(body & region, contrast.ink))
+    no_sky_shadow = ~_above(contrast.blueness, 4)
+    body |= _above(ridges, 0.33 * PAPER) & no_sky_shadow
+    body = _smooth(_trim_halo(body & region, contrast.ink))
     faint = _above(ridges, 0.07 * PAPER) | _above(contrast.ink, 0.5 * strong_ink)
-    _mend_breaks(trimmed, faint & _above(contrast.tint, 0.15 * strong_tint))
-    return _fill_glints(trimmed, contrast.ink)
+    bruised = _above(contrast.shade, 0.7 * PAPER) & no_sky_shadow
+    _mend_breaks(body, (faint & _above(contrast.tint, 0.15 * strong_tint)) | bruised)
+    return _fill_glints(body, contrast.ink)
+
+
+def _coloured_body(contrast: Contrast, region: Mask, strong_tint: int, strong_ink: int) -> Mask:
+    tint, ink = contrast.tint, contrast.ink
+    body = _above(tint, max(_FAINT_TINT, 0.42 * strong_tint))
+    if contrast.on_dark:
+        return body | _above(contrast.shade, 0.3 * PAPER)  # with its glints
+    # Light that has come through a leaf tints its shadow, but the shadow is the paler of the two.
+    vivid = _above(tint, 0.7 * strong_tint)
+    body &= _above(ink, 0.68 * strong_ink) | vivid
+    body |= _above(contrast.shade, 0.72 * PAPER) & _above(tint, 0.15 * strong_tint)
+    if _level(contrast.greenness, body & region, 0.6) > 128 + 2:
+        # Beside a green leaf, dull brown is shadow too, unless it is as narrow as a stalk.
+        stalks = _above(cv2.morphologyEx(ink, cv2.MORPH_TOPHAT, square(6)), 0.3 * PAPER)
+        body &= _above(contrast.greenness, 128) | vivid | stalks
+    # Sheen takes the colour out of a leaf, and would leave a crack in its outline.
+    return body | (cv2.morphologyEx(body, cv2.MORPH_CLOSE, square(2)) & _above(ink, 0.55 * strong_ink))
 
 
 def _smooth(body: Mask) -> Mask:

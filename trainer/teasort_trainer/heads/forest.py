@@ -14,9 +14,7 @@ def fit(features: Array, targets: Array, seed: int) -> Forest:
 
 
 def grow(features: Array, targets: Array, seed: int, trees: int = TREES) -> RandomForestClassifier:
-    forest = RandomForestClassifier(
-        trees, criterion="entropy", n_jobs=-1, random_state=seed
-    )
+    forest = RandomForestClassifier(trees, criterion="entropy", n_jobs=-1, random_state=seed)
     return forest.fit(features, targets)
 
 

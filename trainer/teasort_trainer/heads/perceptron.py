@@ -7,7 +7,7 @@ from teasort.arrays import Array
 from teasort.recognition.heads.perceptron import Perceptron, standardise
 
 _HIDDEN_UNITS = (384, 128)
-_EPOCHS, _AVERAGED_EPOCHS = 24, 12
+_EPOCHS, _AVERAGED_EPOCHS = 16, 10
 _DROPPED_SHARE = 0.12
 
 
@@ -16,7 +16,7 @@ def fit(features: Array, targets: Array, seed: int) -> Perceptron:
     rng = np.random.default_rng(seed)
     mean, deviation = features.mean(axis=0), features.std(axis=0) + np.float32(1e-6)
     signal, classes = standardise(features, mean, deviation), np.unique(targets)
-    network = MLPClassifier(_HIDDEN_UNITS, alpha=0.04, batch_size=min(256, len(targets)), random_state=seed)
+    network = MLPClassifier(_HIDDEN_UNITS, alpha=0.02, batch_size=min(256, len(targets)), random_state=seed)
     history = []
     for _ in range(_EPOCHS):
         kept = rng.random(signal.shape, np.float32) > _DROPPED_SHARE

@@ -19,8 +19,10 @@ def describe_surface(cutout: Cutout) -> Array:
 
 def describe_hue(cutout: Cutout) -> Array:
     """How green and how yellow the item is, whatever its brightness."""
-    grey, green, yellow, _ = cv2.mean(*_opponent_colours(cutout))
-    return np.array([green - 128, yellow - 128]) / (grey + 10)
+    grey, green, yellow = (
+        _TO_OPPONENT[:, :3] @ cv2.mean(cutout.picture, (cutout.mask > 240).view(np.uint8))[:3]
+    )
+    return np.array([green, yellow]) / (grey + 10)
 
 
 def _opponent_colours(cutout: Cutout) -> tuple[Array, Mask]:
