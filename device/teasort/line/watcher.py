@@ -87,7 +87,7 @@ class BeltWatcher:
                 self.settled_to_mm = min(self.settled_to_mm, extent.lead_mm)  # it is still arriving
                 continue
             new = []
-            for item in look_closely(picture, region, backdrop, self._shortest_px, scale):
+            for item in look_closely(picture, region, backdrop, self._shortest_px):
                 footprint = view.footprint(item.box, position_mm)
                 if is_leaving(footprint) and self._tracker.touches(footprint):
                     look.hazards.append(footprint)

@@ -46,7 +46,12 @@ class Backdrop:
         if self.sheet is None:
             return None
         corners = (self.sheet - (box.x, box.y)) * (shape[1] / box.width, shape[0] / box.height) - 0.5
-        return cv2.fillConvexPoly(np.zeros(shape[:2], np.uint8), np.rint(corners).astype(np.int32), (255,))
+        return _polygon_mask(corners, shape)
+
+    @property
+    def is_leaf_green(self) -> bool:
+        blue, green, red = cv2.mean(self.colour)[:3]
+        return green > 1.15 * red and green > 1.5 * blue
 
     def gains(self, bare: Picture) -> tuple[float, ...]:
         """What to multiply B, G and R by, where the background looks like `bare`, to undo the light."""
@@ -66,14 +71,17 @@ def estimate_backdrop(picture: Picture, size_px: tuple[int, int] | None = None) 
     """
     size_px = size_px or (picture.shape[1], picture.shape[0])
     thumbnail = rescale(picture, min(1, THUMBNAIL_SIDE_PX / max(picture.shape[:2])))
-    log = cv2.LUT(thumbnail, _LOG_LEVEL)
+    smooth = cv2.medianBlur(thumbnail, 3)  # without ruled lines and the weave of a cloth
+    log = cv2.LUT(smooth, _LOG_LEVEL)
     plain = _plain_pixels(log)
     regions = cv2.connectedComponents(plain, connectivity=4)[1]
     if (sheet := _likeliest_sheet(thumbnail, regions)) is None:
         return None
-    paper = _spread(sheet, regions, thumbnail, log)
-    colour = fill_in(thumbnail, paper, detail_px=4)
-    corners = _sheet_corners(paper)
+    paper = _spread(sheet, regions, smooth, log)
+    colour = fill_in(smooth, paper, detail_px=4)
+    if (corners := _sheet_corners(paper)) is not None and (shaded := _shaded_paper(regions, log, colour, corners)).any():
+        paper |= shaded
+        colour, corners = fill_in(smooth, paper, detail_px=1), _sheet_corners(paper)
     return Backdrop(
         colour,
         size_px,
@@ -130,6 +138,25 @@ def _spread(sheet: Mask, regions: Array, thumbnail: Picture, log: Array) -> Mask
     return paper.view(np.uint8) * 255 if paper.any() else sheet
 
 
+def _shaded_paper(regions: Array, log: Array, colour: Picture, corners: Array) -> Mask:
+    """Paper under a hard shadow looks like a grey table, except that it has tea on it."""
+    blue, green, red = cv2.split(log - cv2.LUT(colour, _LOG_LEVEL))
+    is_outside = _polygon_mask(corners, regions.shape) == 0
+    is_leafy = is_outside & (green > blue + 0.2) & (green > red + 0.03)
+    is_grey = is_outside & (np.abs(green - blue) < 0.2) & (np.abs(green - red) < 0.15)
+    shaded = np.zeros(regions.shape, np.uint8)
+    for region in np.flatnonzero(np.bincount(regions[is_grey], minlength=1)[1:] > 0.02 * regions.size) + 1:
+        own = ((regions == region) & is_grey).view(np.uint8) * 255
+        enclosed = cv2.drawContours(own.copy(), outer_contours(own), -1, (255,), cv2.FILLED) > own
+        if np.count_nonzero(enclosed & is_leafy) > 0.001 * regions.size:
+            shaded |= own
+    return shaded
+
+
+def _polygon_mask(corners: Array, shape: tuple[int, ...]) -> Mask:
+    return cv2.fillConvexPoly(np.zeros(shape[:2], np.uint8), np.rint(corners).astype(np.int32), (255,))
+
+
 def _sheet_corners(paper: Mask) -> Array | None:
     """The outline of the sheet, or None when paper runs to the edge of the picture all round."""
     pieces = outer_contours(cv2.morphologyEx(paper, cv2.MORPH_OPEN, disc(1))) or outer_contours(paper)
@@ -144,9 +171,7 @@ def _sheet_corners(paper: Mask) -> Array | None:
 
 
 def _items_are_lighter(thumbnail: Picture, colour: Picture, corners: Array | None) -> bool:
-    on_sheet = None
-    if corners is not None:
-        on_sheet = cv2.fillConvexPoly(np.zeros(colour.shape[:2], np.uint8), corners.astype(np.int32), (255,))
+    on_sheet = None if corners is None else _polygon_mask(corners, colour.shape)
     item, bare = _largest_channel(thumbnail), _largest_channel(colour)
     lighter = cv2.mean(cv2.subtract(item, cv2.convertScaleAbs(bare, alpha=1.3, beta=10)), on_sheet)[0]
     darker = cv2.mean(cv2.subtract(cv2.convertScaleAbs(bare, alpha=0.7, beta=-5), item), on_sheet)[0]

@@ -71,4 +71,5 @@ def rescale(picture: Array, scale: float) -> Array:
     size = (max(1, round(picture.shape[1] * scale)), max(1, round(picture.shape[0] * scale)))
     while picture.shape[1] > 2 * size[0] and picture.shape[0] > 2 * size[1]:
         picture = cv2.resize(picture, ((picture.shape[1] + 1) // 2, (picture.shape[0] + 1) // 2))
-    return picture if picture.shape[1::-1] == size else cv2.resize(picture, size)
+    interpolation = cv2.INTER_CUBIC if scale > 1.5 else cv2.INTER_LINEAR
+    return picture if picture.shape[1::-1] == size else cv2.resize(picture, size, interpolation=interpolation)

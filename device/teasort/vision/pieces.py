@@ -18,6 +18,7 @@ class Piece:
     mask: Mask  # inside `box`
     ink: float  # mean contrast, from 0 to 1
     tint: float
+    is_green: bool
 
 
 def solid_pieces(pixels: Mask, contrast: Contrast, shortest_px: float) -> list[Piece]:
@@ -31,8 +32,9 @@ def solid_pieces(pixels: Mask, contrast: Contrast, shortest_px: float) -> list[P
             mask = np.zeros((box.height, box.width), np.uint8)
             cv2.drawContours(mask, [contour], 0, (255,), cv2.FILLED, offset=(-box.x, -box.y))
             mask &= pixels[box.slices]
-            ink, tint = (cv2.mean(plane[box.slices], mask)[0] for plane in (contrast.ink, contrast.tint))
-            pieces.append(Piece(box, mask, ink / PAPER, tint / 255))
+            planes = (contrast.ink, contrast.tint, contrast.greenness)
+            ink, tint, greenness = (cv2.mean(plane[box.slices], mask)[0] for plane in planes)
+            pieces.append(Piece(box, mask, ink / PAPER, tint / 255, greenness > 128 + 2 and tint > 50))
     return [piece for piece in pieces if not _is_shadow(piece, pieces) and _is_solid(piece, contrast)]
 
 

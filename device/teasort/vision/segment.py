@@ -10,12 +10,13 @@ import cv2
 import numpy as np
 
 from teasort.arrays import Array, Mask, Picture
-from teasort.vision.geometry import disc, outer_contours, square
+from teasort.vision.geometry import Box, disc, outer_contours, square
 
 PAPER = 160  # leaves room above it for items that are lighter than the backdrop
 
 _NOISE_FLOOR = 28  # added to divisors, so that noise in the dark is not taken for colour
-_LONGEST_BREAK_PX = 6
+_DARKEST_DIVISOR = 80
+_LONGEST_FAINT_PX, _LONGEST_BRUISE_PX = 5, 9
 _MOST_MENDED_PIECES = 40
 _FAINT_TINT = 20
 _FAINT_SHADE = 0.18 * PAPER
@@ -34,6 +35,9 @@ class Contrast:
 
 
 def measure_contrast(picture: Picture, bare: Picture, on_dark: bool) -> Contrast:
+    if on_dark:  # dividing by a black cloth would magnify its noise
+        lift = max(0, _DARKEST_DIVISOR - round(min(cv2.mean(bare)[:3])))
+        picture, bare = _plus(picture, lift), _plus(bare, lift)
     blue, green, red = cv2.split(cv2.divide(picture, bare, scale=PAPER))
     warm = cv2.max(green, red)
     high, low = cv2.max(warm, blue), cv2.min(cv2.min(green, red), blue)
@@ -42,10 +46,7 @@ def measure_contrast(picture: Picture, bare: Picture, on_dark: bool) -> Contrast
     colour = cv2.addWeighted(cv2.subtract(warm, low), 1, blueness, 0.25, 0)
     tint = cv2.divide(colour, _plus(high, _NOISE_FLOOR), scale=255)
     if on_dark:
-        gain = _plus(high, -PAPER)
-        return Contrast(
-            cv2.min(tint, cv2.add(gain, gain)), _plus(low, -PAPER), gain, blueness, greenness, True
-        )
+        return Contrast(tint, _plus(low, -PAPER), cv2.max(_plus(high, -PAPER), colour), blueness, greenness, True)
     return Contrast(tint, _plus(~high, PAPER - 255), _plus(~low, PAPER - 255), blueness, greenness, False)
 
 
@@ -54,9 +55,17 @@ def candidate_pixels(contrast: Contrast) -> Mask:
     return _above(contrast.tint, _FAINT_TINT) | _above(contrast.shade, _FAINT_SHADE)
 
 
-def item_pixels(contrast: Contrast, region: Mask) -> Mask:
+def certain_pixels(contrast: Contrast, box: Box) -> Mask:
+    """Pixels in a box that few shadows could explain."""
+    return _above(contrast.tint[box.slices], 2 * _FAINT_TINT) | _above(contrast.shade[box.slices], 0.55 * PAPER)
+
+
+def item_pixels(contrast: Contrast, region: Mask, enlargement: float) -> Mask:
     """The items within one region of candidate pixels, without their shadows."""
+    no_sky_shadow = ~_above(contrast.blueness, 4)
     candidates = candidate_pixels(contrast) & region
+    if cv2.countNonZero(sunlit := candidates & no_sky_shadow) > 0.25 * cv2.countNonZero(candidates):
+        candidates = sunlit
     strong_tint, strong_ink = _level(contrast.tint, candidates, 0.75), _level(contrast.ink, candidates, 0.6)
     if strong_tint > 2 * _FAINT_TINT:
         body = _coloured_body(contrast, region, strong_tint, strong_ink)
@@ -65,13 +74,14 @@ def item_pixels(contrast: Contrast, region: Mask) -> Mask:
 
     # A stem can be too pale or too thin to show its colour, and still stand out from its two sides.
     ridges = cv2.morphologyEx(contrast.ink, cv2.MORPH_TOPHAT, square(3))
-    body |= _above(ridges, 0.12 * PAPER) & _above(contrast.tint, min(0.7 * _FAINT_TINT, 0.27 * strong_tint))
-    no_sky_shadow = ~_above(contrast.blueness, 4)
-    body |= _above(ridges, 0.33 * PAPER) & no_sky_shadow
+    is_tinted = _above(contrast.tint, min(0.7 * _FAINT_TINT, 0.27 * strong_tint))
+    body |= ((_above(ridges, 0.12 * PAPER) & is_tinted) | _above(ridges, 0.33 * PAPER)) & no_sky_shadow
     body = _smooth(_trim_halo(body & region, contrast.ink))
     faint = _above(ridges, 0.07 * PAPER) | _above(contrast.ink, 0.5 * strong_ink)
-    bruised = _above(contrast.shade, 0.7 * PAPER) & no_sky_shadow
-    _mend_breaks(body, (faint & _above(contrast.tint, 0.15 * strong_tint)) | bruised)
+    reach_px = max(_LONGEST_FAINT_PX, round(2.5 * enlargement))
+    if _mend_breaks(body, faint & no_sky_shadow & _above(contrast.tint, 0.15 * strong_tint), reach_px):
+        bruised = _above(contrast.ink, 0.8 * strong_ink) & no_sky_shadow
+        _mend_breaks(body, bruised & _above(_wide_ridges(contrast), 0.3 * PAPER), _LONGEST_BRUISE_PX)
     return _fill_glints(body, contrast.ink)
 
 
@@ -86,7 +96,7 @@ def _coloured_body(contrast: Contrast, region: Mask, strong_tint: int, strong_in
     body |= _above(contrast.shade, 0.72 * PAPER) & _above(tint, 0.15 * strong_tint)
     if _level(contrast.greenness, body & region, 0.6) > 128 + 2:
         # Beside a green leaf, dull brown is shadow too, unless it is as narrow as a stalk.
-        stalks = _above(cv2.morphologyEx(ink, cv2.MORPH_TOPHAT, square(6)), 0.3 * PAPER)
+        stalks = _above(_wide_ridges(contrast), 0.3 * PAPER)
         body &= _above(contrast.greenness, 128) | vivid | stalks
     # Sheen takes the colour out of a leaf, and would leave a crack in its outline.
     return body | (cv2.morphologyEx(body, cv2.MORPH_CLOSE, square(2)) & _above(ink, 0.55 * strong_ink))
@@ -97,17 +107,24 @@ def _smooth(body: Mask) -> Mask:
     return _above(cv2.GaussianBlur(body, (7, 7), 1.3), 118)
 
 
-def _mend_breaks(body: Mask, faint: Mask) -> None:
-    """Join pieces that are a few pixels apart, where something faint runs from one to the other."""
+def _wide_ridges(contrast: Contrast) -> Array:
+    return cv2.morphologyEx(contrast.ink, cv2.MORPH_TOPHAT, square(6))
+
+
+def _mend_breaks(body: Mask, bridges: Mask, reach_px: int) -> bool:
+    """Add the `bridges` that are within reach of two pieces. Returns whether there were pieces to join."""
     contours = [contour for contour in outer_contours(body) if len(contour) > 5]
     if not 1 < len(contours) < _MOST_MENDED_PIECES:
-        return
+        return False
     near_one, near_two = np.zeros_like(body), np.zeros_like(body)
     for contour in contours:
-        near = cv2.drawContours(np.zeros_like(body), [contour], 0, (255,), 2 * _LONGEST_BREAK_PX)
-        near_two |= near_one & near
-        near_one |= near
-    body |= near_two & faint
+        box = Box(*cv2.boundingRect(contour)).padded(reach_px, body)
+        near = np.zeros((box.height, box.width), np.uint8)
+        near = cv2.dilate(cv2.drawContours(near, [contour], 0, (255,), cv2.FILLED, offset=(-box.x, -box.y)), square(reach_px))
+        near_two[box.slices] |= near_one[box.slices] & near
+        near_one[box.slices] |= near
+    body |= near_two & bridges
+    return True
 
 
 def _trim_halo(body: Mask, ink: Array) -> Mask:
