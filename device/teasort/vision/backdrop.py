@@ -79,7 +79,9 @@ def estimate_backdrop(picture: Picture, size_px: tuple[int, int] | None = None) 
         return None
     paper = _spread(sheet, regions, smooth, log)
     colour = fill_in(smooth, paper, detail_px=4)
-    if (corners := _sheet_corners(paper)) is not None and (shaded := _shaded_paper(regions, log, colour, corners)).any():
+    if (corners := _sheet_corners(paper)) is not None and (
+        shaded := _shaded_paper(regions, log, colour, corners)
+    ).any():
         paper |= shaded
         colour, corners = fill_in(smooth, paper, detail_px=1), _sheet_corners(paper)
     return Backdrop(

@@ -79,12 +79,12 @@ def find_regions(reduced: Picture, window: Box, backdrop: Backdrop, shortest_px:
     return regions
 
 
-def look_closely(
-    picture: Picture, region: Region, backdrop: Backdrop, shortest_px: float
-) -> list[Item]:
+def look_closely(picture: Picture, region: Region, backdrop: Backdrop, shortest_px: float) -> list[Item]:
     box = region.box.padded(2, picture)
     # Large items are reduced for speed. Small ones are enlarged, to place their outline between pixels.
-    scale = min(4, min(max(region.item_px, _CLOSE_LOOK_SIDES_PX[0]), _CLOSE_LOOK_SIDES_PX[1]) / region.item_px)
+    scale = min(
+        4, min(max(region.item_px, _CLOSE_LOOK_SIDES_PX[0]), _CLOSE_LOOK_SIDES_PX[1]) / region.item_px
+    )
     patch = rescale(picture[box.slices], scale)
     bare = backdrop.under(box, patch.shape)
     contrast = measure_contrast(patch, bare, backdrop.is_dark)

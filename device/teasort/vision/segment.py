@@ -46,7 +46,9 @@ def measure_contrast(picture: Picture, bare: Picture, on_dark: bool) -> Contrast
     colour = cv2.addWeighted(cv2.subtract(warm, low), 1, blueness, 0.25, 0)
     tint = cv2.divide(colour, _plus(high, _NOISE_FLOOR), scale=255)
     if on_dark:
-        return Contrast(tint, _plus(low, -PAPER), cv2.max(_plus(high, -PAPER), colour), blueness, greenness, True)
+        return Contrast(
+            tint, _plus(low, -PAPER), cv2.max(_plus(high, -PAPER), colour), blueness, greenness, True
+        )
     return Contrast(tint, _plus(~high, PAPER - 255), _plus(~low, PAPER - 255), blueness, greenness, False)
 
 
@@ -57,7 +59,9 @@ def candidate_pixels(contrast: Contrast) -> Mask:
 
 def certain_pixels(contrast: Contrast, box: Box) -> Mask:
     """Pixels in a box that few shadows could explain."""
-    return _above(contrast.tint[box.slices], 2 * _FAINT_TINT) | _above(contrast.shade[box.slices], 0.55 * PAPER)
+    return _above(contrast.tint[box.slices], 2 * _FAINT_TINT) | _above(
+        contrast.shade[box.slices], 0.55 * PAPER
+    )
 
 
 def item_pixels(contrast: Contrast, region: Mask, enlargement: float) -> Mask:
@@ -70,7 +74,9 @@ def item_pixels(contrast: Contrast, region: Mask, enlargement: float) -> Mask:
     if strong_tint > 2 * _FAINT_TINT:
         body = _coloured_body(contrast, region, strong_tint, strong_ink)
     else:
-        body = _above(contrast.ink, 0.45 * strong_ink) | _above(contrast.tint, _FAINT_TINT)
+        body = _above(contrast.ink, 0.45 * strong_ink) | _above(
+            contrast.tint, min(_FAINT_TINT, max(10, 0.5 * strong_tint))
+        )
 
     # A stem can be too pale or too thin to show its colour, and still stand out from its two sides.
     ridges = cv2.morphologyEx(contrast.ink, cv2.MORPH_TOPHAT, square(3))
@@ -82,7 +88,7 @@ def item_pixels(contrast: Contrast, region: Mask, enlargement: float) -> Mask:
     if _mend_breaks(body, faint & no_sky_shadow & _above(contrast.tint, 0.15 * strong_tint), reach_px):
         bruised = _above(contrast.ink, 0.8 * strong_ink) & no_sky_shadow
         _mend_breaks(body, bruised & _above(_wide_ridges(contrast), 0.3 * PAPER), _LONGEST_BRUISE_PX)
-    return _fill_glints(body, contrast.ink)
+    return _fill_glints(body, contrast.ink, 0.36 * strong_ink)
 
 
 def _coloured_body(contrast: Contrast, region: Mask, strong_tint: int, strong_ink: int) -> Mask:
@@ -90,11 +96,14 @@ def _coloured_body(contrast: Contrast, region: Mask, strong_tint: int, strong_in
     body = _above(tint, max(_FAINT_TINT, 0.42 * strong_tint))
     if contrast.on_dark:
         return body | _above(contrast.shade, 0.3 * PAPER)  # with its glints
+    is_green = _level(contrast.greenness, body & region, 0.6) > 128 + 2
+    if not is_green and strong_ink < 0.62 * PAPER:  # as pale as a shadow, like a bean: only hue can tell
+        return _above(tint, 0.7 * _FAINT_TINT)
     # Light that has come through a leaf tints its shadow, but the shadow is the paler of the two.
     vivid = _above(tint, 0.7 * strong_tint)
     body &= _above(ink, 0.68 * strong_ink) | vivid
     body |= _above(contrast.shade, 0.72 * PAPER) & _above(tint, 0.15 * strong_tint)
-    if _level(contrast.greenness, body & region, 0.6) > 128 + 2:
+    if is_green:
         # Beside a green leaf, dull brown is shadow too, unless it is as narrow as a stalk.
         stalks = _above(_wide_ridges(contrast), 0.3 * PAPER)
         body &= _above(contrast.greenness, 128) | vivid | stalks
@@ -120,7 +129,10 @@ def _mend_breaks(body: Mask, bridges: Mask, reach_px: int) -> bool:
     for contour in contours:
         box = Box(*cv2.boundingRect(contour)).padded(reach_px, body)
         near = np.zeros((box.height, box.width), np.uint8)
-        near = cv2.dilate(cv2.drawContours(near, [contour], 0, (255,), cv2.FILLED, offset=(-box.x, -box.y)), square(reach_px))
+        near = cv2.dilate(
+            cv2.drawContours(near, [contour], 0, (255,), cv2.FILLED, offset=(-box.x, -box.y)),
+            square(reach_px),
+        )
         near_two[box.slices] |= near_one[box.slices] & near
         near_one[box.slices] |= near
     body |= near_two & bridges
@@ -135,7 +147,7 @@ def _trim_halo(body: Mask, ink: Array) -> Mask:
     )
 
 
-def _fill_glints(body: Mask, ink: Array) -> Mask:
+def _fill_glints(body: Mask, ink: Array, least_ink: float) -> Mask:
     """Close holes that are glare on a leaf, and keep those through which paper shows."""
     contours, tree = cv2.findContours(body, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     if not contours:
@@ -146,7 +158,7 @@ def _fill_glints(body: Mask, ink: Array) -> Mask:
             continue
         if cv2.contourArea(contour) > tiny_px:
             hole = cv2.drawContours(np.zeros_like(body), [contour], 0, (255,), cv2.FILLED) & ~body
-            if _level(ink, hole, 0.5) < 0.3 * PAPER:
+            if _level(ink, hole, 0.5) < least_ink:
                 continue
         cv2.drawContours(body, [contour], 0, (255,), cv2.FILLED)
     return body

@@ -1,0 +1,1 @@
+"""Pretrained networks, converted to .tflite without PyTorch or TensorFlow."""
