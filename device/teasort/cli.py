@@ -8,15 +8,9 @@ from typing import Annotated
 import typer
 
 from teasort.errors import TeasortError
-from teasort.terminal import run_command
+from teasort.terminal import command_group, run_command
 
-app = typer.Typer(
-    help="Grade tea in photos, and sort it on a belt.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
+app = command_group("Grade tea in photos, and sort it on a belt.")
 
 ModelOption = Annotated[Path | None, typer.Option("--model", help="A model file.  [default: the starter]")]
 ConfigOption = Annotated[Path, typer.Option("--config", help="The line's TOML file.")]

@@ -6,17 +6,26 @@ It loads no numerical library, so that `--help` is quick.
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
+
+import typer
 
 from teasort.errors import TeasortError
-
-if TYPE_CHECKING:
-    import typer
 
 T = TypeVar("T")
 
 
-def run_command(app: "typer.Typer") -> None:
+def command_group(purpose: str) -> typer.Typer:
+    return typer.Typer(
+        help=purpose,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+
+
+def run_command(app: typer.Typer) -> None:
     # Our arrays are small: thread pools cost more than they give, and crowd out the gate process.
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(name, "1")

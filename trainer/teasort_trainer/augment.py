@@ -5,7 +5,7 @@ import numpy as np
 
 from teasort.arrays import Array
 from teasort.simulation.drawing import Sprite, mottling, pushed_together
-from teasort.vision.cutout import Cutout, cut_out, whole_frame
+from teasort.vision.cutout import SIDE_PX, Cutout, cut_out, whole_frame
 from teasort.vision.geometry import rescale
 from teasort.vision.item import Item
 
@@ -40,6 +40,18 @@ def another_view(item: Item, rng: np.random.Generator, raggedness: float = 0) ->
     return cut_out(np.ascontiguousarray(layers[..., :3]), mask, tuple(item.gains * light))
 
 
+def spun(cutout: Cutout, rng: np.random.Generator) -> Cutout:
+    """Mirrored and turned. A round item has no true pose, and a network must be shown that."""
+    layers = np.dstack([cutout.picture, cutout.mask])[:: rng.choice((-1, 1)), :: rng.choice((-1, 1))]
+    if cutout.mask.all():
+        layers = np.rot90(layers, int(rng.integers(4)))
+    elif rng.random() < 0.6:
+        layers = _warp(
+            layers, cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), 1)[:, :2], SIDE_PX, cv2.INTER_CUBIC
+        )
+    return Cutout(np.ascontiguousarray(layers[..., :3]), np.ascontiguousarray(layers[..., 3]))
+
+
 def touching_pair(first: Item, second: Item, rng: np.random.Generator) -> Cutout:
     """Two items pushed together. They are resampled no more than single ones, or blur would mark them."""
     sprites = [
@@ -51,9 +63,10 @@ def touching_pair(first: Item, second: Item, rng: np.random.Generator) -> Cutout
     return cut_out(on_white, cv2.threshold(pair.opacity, 64, 255, cv2.THRESH_BINARY)[1])
 
 
-def _warp(layers: Array, matrix: Array, side_px: int) -> Array:
+def _warp(layers: Array, matrix: Array, side_px: int, interpolation: int = cv2.INTER_LINEAR) -> Array:
     """Apply a 2x2 matrix about the centre, onto a square of white."""
     shift = (side_px - 1) / 2 - matrix @ (np.array(layers.shape[1::-1]) - 1) / 2
+    placed = np.column_stack([matrix, shift])
     return cv2.warpAffine(
-        layers, np.column_stack([matrix, shift]), (side_px, side_px), borderValue=(255, 255, 255, 0)
+        layers, placed, (side_px, side_px), None, interpolation, borderValue=(255, 255, 255, 0)
     )

@@ -2,71 +2,109 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from teasort.errors import TeasortError
 from teasort.parallel import map_in_parallel
-from teasort.photos.classes import FOREIGN
+from teasort.photos.classes import FOREIGN, TOUCHING
 from teasort.recognition.model import Model, Verdict
+from teasort.terminal import print_table
 from teasort.vision.finder import FindingError
+from teasort_trainer.scores import interval
 from teasort_trainer.sources import Source
 
-_SOURCES_PER_JOB = 48
+_TO_REFUSE = (FOREIGN, TOUCHING)
 
 
-@dataclass(frozen=True)
+class Answer(NamedTuple):
+    photo: int
+    label: str
+    verdict: Verdict | None  # None if nothing was found in the photo, which counts as one miss
+
+    @property
+    def guess(self) -> str | None:
+        return self.verdict and self.verdict.best_guess
+
+    @property
+    def grade(self) -> str | None:
+        return self.verdict and self.verdict.grade
+
+
+@dataclass
 class Evaluation:
-    answers: list[tuple[str, Verdict | None]]  # true label and verdict; None if no item was found
-    unreadable: list[str]
+    answers: list[Answer] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    unreadable: int = 0
 
     def summary(self) -> dict[str, Any]:
-        """A photo in which nothing was found counts as one item that was missed."""
-        known = [(label, verdict) for label, verdict in self.answers if label != FOREIGN]
-        accepted = [(label, v) for label, v in self.answers if v and v.grade is not None]
-        confusion: dict[str, Counter[str]] = {label: Counter() for label, _ in self.answers}
-        for label, verdict in self.answers:
-            if verdict:
-                confusion[label][verdict.best_guess] += 1
+        known = [answer for answer in self.answers if answer.label not in _TO_REFUSE]
+        strangers = [answer for answer in self.answers if answer.label in _TO_REFUSE]
+        is_right = [answer.guess == answer.label for answer in known]
+        confusion = {answer.label: Counter[str]() for answer in known}
+        for answer in known:
+            confusion[answer.label][answer.guess or "_not_found"] += 1
         return {
             "items": len(known),
-            "accuracy": _share(
-                sum(v is not None and v.best_guess == label for label, v in known), len(known)
-            ),
-            "accepted": _share(sum(label != FOREIGN for label, _ in accepted), len(known)),
-            "purity": _share(sum(v.grade == label for label, v in accepted), len(accepted)),
-            "not_found": sum(verdict is None for _, verdict in self.answers),
-            "refused": Counter(v.reason for _, v in self.answers if v and v.reason),
+            "accuracy": _share(is_right),
+            "accuracy_interval": interval(np.array(is_right), np.array([a.photo for a in known]))
+            if known
+            else None,
+            "accepted": _share([answer.grade is not None for answer in known]),
+            "purity": _share([answer.grade == answer.label for answer in self.answers if answer.grade]),
+            "foreign_refused": _share([answer.grade is None for answer in strangers]),
+            "reasons": Counter(a.verdict.reason for a in known if a.verdict and a.verdict.reason),
             "confusion": confusion,
         }
 
 
 def evaluate_model(model: Model, sources: Sequence[Source]) -> Evaluation:
-    if strangers := sorted({source.label for source in sources} - {*model.classes, FOREIGN}):
+    if strangers := sorted({source.label for source in sources} - {*model.classes, *_TO_REFUSE}):
         raise TeasortError(
             f"the model has no class {strangers[0]!r}; it has {', '.join(model.classes)}. "
             f"Rename that folder, or call it {FOREIGN} if its items should be refused"
         )
-    jobs = [sources[start : start + _SOURCES_PER_JOB] for start in range(0, len(sources), _SOURCES_PER_JOB)]
-    parts = list(map_in_parallel(partial(_evaluate, model), jobs, "Grading photos"))
-    return Evaluation(
-        [a for part in parts for a in part.answers], [m for part in parts for m in part.unreadable]
-    )
-
-
-def _evaluate(model: Model, sources: Sequence[Source]) -> Evaluation:
-    evaluation = Evaluation([], [])
-    for source in sources:
-        try:
-            verdicts = model.grade_items(source.items(model.whole_frame))
-            evaluation.answers.extend((source.label, verdict) for verdict in verdicts)
-        except FindingError:
-            evaluation.answers.append((source.label, None))
-        except TeasortError as error:
-            evaluation.unreadable.append(str(error))
+    evaluation = Evaluation()
+    for photo, result in enumerate(map_in_parallel(partial(_grade, model), sources, "Grading photos")):
+        label = sources[photo].label
+        if isinstance(result, list):
+            evaluation.answers += [Answer(photo, label, verdict) for verdict in result]
+            continue
+        evaluation.faults.append(str(result))
+        if isinstance(result, FindingError):
+            evaluation.answers.append(Answer(photo, label, None))
+        else:
+            evaluation.unreadable += 1
     return evaluation
 
 
-def _share(part: int, whole: int) -> float | None:
-    return part / whole if whole else None
+def print_summary(summary: dict[str, Any]) -> None:
+    rows = []
+    for label, guesses in summary["confusion"].items():
+        others = ", ".join([f"{count} {name}" for name, count in guesses.most_common() if name != label][:3])
+        rows.append((label, guesses.total(), f"{guesses[label] / guesses.total():.1%}", others))
+    if rows:
+        print_table(("Class", "Items", "Right", "Taken for"), rows)
+        low, high = summary["accuracy_interval"]
+        print(
+            f"Best guess: {summary['accuracy']:.1%} of {summary['items']} items right (95% interval {low:.1%} to {high:.1%})."
+        )
+        print(
+            f"With refusal: {summary['accepted']:.1%} accepted, and {summary['purity'] or 0:.1%} of those right."
+        )
+    if summary["foreign_refused"] is not None:
+        print(f"Of the items to refuse, {summary['foreign_refused']:.1%} were refused.")
+
+
+def _grade(model: Model, source: Source) -> list[Verdict] | TeasortError:
+    try:
+        return model.grade_items(source.look(model.whole_frame).items)
+    except TeasortError as error:
+        return error
+
+
+def _share(flags: Sequence[bool]) -> float | None:
+    return sum(flags) / len(flags) if flags else None

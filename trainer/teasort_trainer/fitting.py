@@ -1,84 +1,129 @@
-"""Fit a model: gather examples, validate, calibrate, and fit on everything."""
+"""Fit a model: try the candidates, keep the best, and teach it when to refuse."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from teasort.arrays import Array
-from teasort.errors import TeasortError
-from teasort.photos.classes import FOREIGN, TOUCHING
-from teasort.reasons import Reason
-from teasort.recognition.model import Model
-from teasort.terminal import progress
+from teasort.parallel import map_in_parallel
+from teasort.recognition.heads import Head
+from teasort.recognition.model import Model, calibrate
+from teasort.recognition.novelty import Novelty
 from teasort.vision.cutout import Cutout
-from teasort_trainer.examples import Examples, Recipe, gather_examples
-from teasort_trainer.heads import FITTERS
-from teasort_trainer.refusal import fit_novelty, fit_temperature, with_limits
-from teasort_trainer.sources import Source
+from teasort.vision.descriptors import EMBEDDING
+from teasort_trainer.candidates import Candidate
+from teasort_trainer.dataset import Dataset
+from teasort_trainer.examples import Recipe
+from teasort_trainer.refusal import MIN_CONFIDENCE, fit_novelty, with_limits
+from teasort_trainer.scores import interval
+from teasort_trainer.validation import Trial, best_trial, fit_head, run_trials, unbiased_trials
 
-MIN_CONFIDENCE = 0.6
-
-_FOLDS = 4
 _TEST_PICTURES = 4
-_REFUSALS = {FOREIGN: Reason.UNKNOWN, TOUCHING: Reason.TOUCHING}
+_SECOND_LOOK_VIEWS = 4
+_SURE_ENOUGH = 0.93
 
 
 @dataclass(frozen=True)
 class Fitted:
     model: Model
-    scores: dict[str, Any]
+    dataset: Dataset
+    trials: list[Trial]
+    winner: Candidate
     test_cutouts: list[Cutout]
-    skipped: list[str]
+    scored_rows: Array  # the validated items of real classes
+    confidences: Array  # for those rows, each from the candidate that the other folds picked
+
+    @property
+    def truth(self) -> Array:
+        return self.dataset.targets[self.scored_rows]
+
+    @property
+    def guesses(self) -> Array:
+        return self.confidences[:, : len(self.model.classes)].argmax(axis=1)
+
+    def scores(self) -> dict[str, Any]:
+        is_right = self.guesses == self.truth
+        return {
+            "method": str(self.winner),
+            "trained_items": int((self.dataset.is_original & self.dataset.is_known).sum()),
+            "validated_items": len(is_right),
+            "accuracy": round(float(is_right.mean()), 4),
+            "accuracy_interval": [
+                round(end, 4) for end in interval(is_right, self.dataset.groups[self.scored_rows])
+            ],
+            "balanced_accuracy": round(
+                float(np.mean([is_right[self.truth == c].mean() for c in np.unique(self.truth)])), 4
+            ),
+        }
 
 
-def fit_model(sources: Sequence[Source], recipe: Recipe, method: str, novelty_margin: float = 1.0) -> Fitted:
-    classes = sorted({source.label for source in sources} - {*_REFUSALS})
-    if len(classes) < 2:
-        raise TeasortError("a model needs at least two classes: one subfolder of photos for each")
-    examples = gather_examples(sources, recipe)
-    outputs = [*classes, *(name for name in _REFUSALS if name in examples.labels)]
-    targets = np.array([outputs.index(label) for label in examples.labels])
-    folds = _assign_folds(examples, targets)
-    features = examples.features
-    probabilities, distances = np.zeros((len(targets), len(outputs))), np.zeros(len(targets))
-    for fold in progress(range(_FOLDS if len(targets) < 30000 else 1), "Validating"):
-        held = folds == fold
-        present, local = np.unique(targets[~held], return_inverse=True)
-        head = FITTERS[method](features[~held], local, recipe.seed)
-        probabilities[np.ix_(held, present)] = head.probabilities(features[held])
-        novelty = fit_novelty(features[~held], targets[~held], len(classes))
-        distances[held] = novelty.distances(features[held], np.minimum(targets[held], len(classes) - 1))
-    done = probabilities.sum(axis=1) > 0
-    known = done & (targets < len(classes))
-    real = examples.is_original & known
+def fit_model(
+    dataset: Dataset,
+    recipe: Recipe,
+    candidates: list[Candidate],
+    budget_us: float,
+    novelty_margin: float = 1.0,
+) -> Fitted:
+    trials = run_trials(dataset, candidates, recipe.seed)
+    best = best_trial(trials, dataset.is_validated)
+    head, novelty = _fit_in_full(dataset, best.candidate, recipe.seed, novelty_margin)
+    confidences = np.zeros_like(best.probabilities)
+    for rows, trial in unbiased_trials(dataset, trials):
+        confidences[rows] = calibrate(trial.probabilities[rows], trial.temperature)
+    scored = np.flatnonzero(dataset.is_validated & dataset.is_known & dataset.is_original)
     model = Model(
-        tuple(classes),
-        tuple(_REFUSALS[name] for name in outputs[len(classes) :]),
-        recipe.descriptors,
-        FITTERS[method](features, targets, recipe.seed),
-        with_limits(
-            fit_novelty(features, targets, len(classes)), distances[known], targets[known], novelty_margin
-        ),
-        fit_temperature(probabilities[done], targets[done]),
+        dataset.classes,
+        dataset.refusals,
+        best.candidate.descriptors,
+        head,
+        novelty,
+        best.temperature,
         MIN_CONFIDENCE,
+        recipe.network if EMBEDDING in best.candidate.descriptors else None,
         recipe.whole_frame,
-        0.93,
+        _second_look_threshold(confidences[scored], budget_us / best.candidate.cost_us),
     )
-    accuracy = (probabilities[real, : len(classes)].argmax(axis=1) == targets[real]).mean()
-    surest = np.argsort(-probabilities[np.arange(len(targets)), targets] * real)[:_TEST_PICTURES]
-    test_cutouts = [
-        sources[index].items(recipe.whole_frame)[0].cut_out() for index in examples.sources[surest]
+    test_cutouts = _test_cutouts(dataset, scored, confidences[scored], recipe.whole_frame)
+    return Fitted(model, dataset, trials, best.candidate, test_cutouts, scored, confidences[scored])
+
+
+def _fit_in_full(
+    dataset: Dataset, candidate: Candidate, seed: int, novelty_margin: float
+) -> tuple[Head, Novelty]:
+    folds = dataset.validated_folds
+    jobs = ["head", "novelty", *folds]
+    head, novelty, *distances = map_in_parallel(partial(_fit_part, dataset, candidate, seed), jobs, "Fitting")
+    targets = np.concatenate([dataset.targets[dataset.is_known & (dataset.folds == fold)] for fold in folds])
+    return head, with_limits(novelty, np.concatenate(distances), targets, novelty_margin)
+
+
+def _fit_part(dataset: Dataset, candidate: Candidate, seed: int, part: object) -> Any:
+    """The head, the novelty check, or the distances of one fold from a check fitted without it."""
+    if part == "head":
+        return fit_head(dataset, candidate, dataset.targets >= 0, seed)[0]
+    held = dataset.is_known & (dataset.folds == (-1 if part == "novelty" else part))
+    rows = dataset.is_known & ~held
+    features = partial(dataset.examples.joined, candidate.descriptors)
+    novelty = fit_novelty(features(rows), dataset.targets[rows], len(dataset.classes))
+    return novelty if part == "novelty" else novelty.distances(features(held), dataset.targets[held])
+
+
+def _second_look_threshold(confidences: Array, affordable_looks: float) -> float:
+    """Give a second look to as many of the least sure items as the budget has room for."""
+    share = min(1.0, (affordable_looks - 1) / _SECOND_LOOK_VIEWS)
+    return (
+        round(min(_SURE_ENOUGH, float(np.quantile(confidences.max(axis=1), share))), 4) if share > 0 else 0.0
+    )
+
+
+def _test_cutouts(dataset: Dataset, rows: Array, confidences: Array, whole_frame: bool) -> list[Cutout]:
+    """The surest item of a few classes: a sure answer does not hang on how a machine rounds."""
+    truth = dataset.targets[rows]
+    surest = [
+        rows[np.argmax(np.where(truth == c, confidences[:, c], -1))]
+        for c in np.unique(truth)[:_TEST_PICTURES]
     ]
-    return Fitted(
-        model, {"items": int(real.sum()), "accuracy": float(accuracy)}, test_cutouts, examples.skipped
-    )
-
-
-def _assign_folds(examples: Examples, targets: Array) -> Array:
-    """Deal each class's photos round the folds. All rows from one photo share a fold."""
-    originals = np.flatnonzero(examples.is_original)
-    photos = dict.fromkeys(examples.sources[originals[np.argsort(targets[originals], kind="stable")]])
-    fold_of = {photo: place % _FOLDS for place, photo in enumerate(photos)}
-    return np.array([fold_of[photo] for photo in examples.sources])
+    picks = (dataset.examples.rows[row] for row in surest)
+    return [dataset.sources[pick.source].look(whole_frame).items[pick.item].cut_out() for pick in picks]

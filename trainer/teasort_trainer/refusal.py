@@ -3,58 +3,56 @@
 from dataclasses import replace
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 
 from teasort.arrays import Array
 from teasort.recognition.model import calibrate
 from teasort.recognition.novelty import Novelty
+from teasort_trainer.heads.projections import balance, class_means, whitened_axes
 
-_RANK = 48
-_TEMPERATURES = np.geomspace(0.1, 10, 81)
+MIN_CONFIDENCE = 0.6
+
+_DIMENSIONS = 96
+_KEPT_SHARE = 0.97  # of held-out items of known classes, by their angle
+_WIDEST_GAP = 2.0  # times the gap that 99% of them stay within
+_TEMPERATURES = np.geomspace(0.1, 10, 41)
 
 
-def fit_temperature(probabilities: Array, targets: Array) -> float:
-    """The temperature that best explains held-out answers.
+def surprise(probabilities: Array, targets: Array, temperature: float) -> Array:
+    """Each row's log loss.
 
     One item's worth of doubt is spread over the other classes, so that a small set without a
     single mistake does not teach the model that it is never wrong.
     """
     doubt = 1 / (len(targets) + 2)
+    losses = -np.log(calibrate(probabilities.astype(float), temperature) + 1e-300)
+    return (1 - doubt) * losses[np.arange(len(targets)), targets] + doubt * losses.mean(axis=1)
 
-    def loss(temperature: float) -> float:
-        surprise = -np.log(calibrate(probabilities.astype(float), temperature) + 1e-300)
-        return float(
-            (1 - doubt) * surprise[np.arange(len(targets)), targets].mean() + doubt * surprise.mean()
-        )
 
-    return float(min(_TEMPERATURES, key=loss))
+def fit_temperature(probabilities: Array, targets: Array) -> float:
+    """The temperature that best explains held-out answers."""
+    weight = balance(targets)
+    return float(
+        min(_TEMPERATURES, key=lambda temperature: surprise(probabilities, targets, temperature) @ weight)
+    )
 
 
 def fit_novelty(features: Array, targets: Array, classes: int) -> Novelty:
-    """Class centres and their shared covariance. The limits are left open: see `with_limits`."""
-    features, targets = features[targets < classes], targets[targets < classes]
-    overall = features.mean(axis=0)
-    centres = np.array(
-        [features[targets == c].mean(axis=0) if c in targets else overall for c in range(classes)]
-    )
-    offsets = features - centres[targets]
-    deviation = offsets.std(axis=0) + 0.2 * features.std(axis=0) + 1e-3
-    offsets = (offsets / deviation)[:: 1 + len(offsets) // 10_000]
-    _, strengths, directions = randomized_svd(offsets, min(_RANK, *offsets.shape), random_state=0)
-    variances = np.maximum(strengths**2 / len(offsets), 1)
-    common = directions.T * np.sqrt(1 - 1 / variances)
-    return Novelty(
-        *(part.astype(np.float32) for part in (centres, deviation, common, np.full(classes, np.inf)))
-    )
+    """Axes and class centres. The limits are left open: see `limits_from`."""
+    axes = whitened_axes(features, targets, _DIMENSIONS, shrinkage=0.05)
+    centres = class_means(axes.project(features), targets)
+    centres = np.pad(centres, ((0, classes - len(centres)), (0, 0)))
+    return Novelty(axes.mean, axes.deviation, axes.basis, centres, np.full((classes, 2), np.inf, np.float32))
 
 
 def with_limits(novelty: Novelty, distances: Array, targets: Array, margin: float) -> Novelty:
-    """Set each class's limit from the distances of held-out items, so that about 1% lie past it."""
-    logs = np.log(distances + 1)
-    overall = np.median(logs)
-    # A class with few items leans on the others for its typical distance.
-    typical = np.array(
-        [np.median(np.append(logs[targets == c], [overall] * 3)) for c in range(len(novelty.limits))]
-    )
-    reach = max(np.quantile(logs - typical[targets], 0.99), 0.5)
+    """Set each class's limits from the distances of held-out items."""
+    logs = np.log(np.maximum(distances, 1e-6))
+    overall = np.median(logs, axis=0)
+    # Each class's own typical distance is trusted half way, since few items stand behind it.
+    own = [
+        np.median(logs[targets == c], axis=0) if c in targets else overall for c in range(len(novelty.limits))
+    ]
+    typical = (np.array(own) + overall) / 2
+    angle, gap = (logs - typical[targets]).T
+    reach = np.maximum([np.quantile(angle, _KEPT_SHARE), np.quantile(gap, 0.99) + np.log(_WIDEST_GAP)], 0.3)
     return replace(novelty, limits=(margin * np.exp(typical + reach)).astype(np.float32))

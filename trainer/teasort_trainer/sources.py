@@ -2,17 +2,23 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
+import cv2
 import numpy as np
 
-from teasort.arrays import Picture
+from teasort.arrays import Array, Picture
 from teasort.photos.classes import labelled_items, photos_by_class
 from teasort.photos.reading import read_photo
 from teasort.simulation.sheets import render_sheet
 from teasort.vision.finder import FindingError, find_items
 from teasort.vision.geometry import Box
 from teasort.vision.item import Item, whole_frame_item
+
+
+class Sight(NamedTuple):
+    items: list[Item]
+    corners: Array  # their colours, which should say nothing about the class
 
 
 class Source(Protocol):
@@ -22,7 +28,7 @@ class Source(Protocol):
     @property
     def name(self) -> str: ...
 
-    def items(self, whole_frame: bool) -> list[Item]:
+    def look(self, whole_frame: bool) -> Sight:
         """The items that the label is about. Raises TeasortError, naming the source, if there are none."""
 
 
@@ -35,13 +41,13 @@ class PhotoFile:
     def name(self) -> str:
         return str(self.path)
 
-    def items(self, whole_frame: bool) -> list[Item]:
+    def look(self, whole_frame: bool) -> Sight:
         picture = read_photo(self.path).picture
         if whole_frame:
-            return [whole_frame_item(picture)]
+            return Sight([whole_frame_item(picture)], _corner_colours(picture))
         try:
             if items := labelled_items(find_items(picture)):
-                return items
+                return Sight(items, _corner_colours(picture))
         except FindingError as error:
             raise FindingError(f"{self.path}: {error}, or fit with --whole-frame") from None
         raise FindingError(f"{self.path}: no item found; for patches and field photos fit with --whole-frame")
@@ -60,17 +66,26 @@ class RenderedSheet:
     def render(self) -> tuple[Picture, list[Box]]:
         return render_sheet(self.label, self.count, np.random.default_rng(self.seed))
 
-    def items(self, whole_frame: bool) -> list[Item]:
+    def look(self, whole_frame: bool) -> Sight:
         """Only those that the finder got in one piece: half a shoot is not of the shoot's class."""
         picture, boxes = self.render()
         found = find_items(picture)
-        in_cell = [[item for item in found if box.overlap_px(item.box)] for box in boxes]
-        return [
-            pieces[0]
-            for box, pieces in zip(boxes, in_cell, strict=True)
-            if len(pieces) == 1 and box.agreement(pieces[0].box) > 0.6
-        ]
+        items = []
+        for box in boxes:
+            pieces = [item for item in found if box.overlap_px(item.box)]
+            if len(pieces) == 1 and box.agreement(pieces[0].box) > 0.6:
+                items += pieces
+        if not items:
+            raise FindingError(f"{self.name}: no item found whole")
+        return Sight(items, _corner_colours(picture))
 
 
 def photo_files(folder: Path) -> list[PhotoFile]:
     return [PhotoFile(label, path) for label, paths in photos_by_class(folder).items() for path in paths]
+
+
+def _corner_colours(picture: Picture) -> Array:
+    side_px = max(1, min(picture.shape[:2]) // 12)
+    ends = (slice(side_px), slice(-side_px, None))
+    colours = np.array([cv2.mean(picture[rows, columns])[:3] for rows in ends for columns in ends])
+    return np.concatenate([colours.ravel(), np.diff(np.median(colours, axis=0))])

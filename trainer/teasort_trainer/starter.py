@@ -1,26 +1,59 @@
-"""The starter model, fitted on rendered sheets alone."""
+"""The starter model, and practice photos, from rendered sheets alone."""
 
+from pathlib import Path
+
+from teasort.errors import TeasortError
+from teasort.parallel import map_in_parallel
+from teasort.photos.annotate import save_jpeg
 from teasort.photos.classes import FOREIGN, TOUCHING
 from teasort.simulation.shoots import CLASSES
+from teasort_trainer.candidates import Candidate
+from teasort_trainer.dataset import prepare_dataset
 from teasort_trainer.examples import Recipe
 from teasort_trainer.fitting import Fitted, fit_model
 from teasort_trainer.sources import RenderedSheet
 
+# The simulated belt draws from stream 0, so no seed of its own repeats a training shoot.
+_STARTER_STREAM, _PRACTICE_STREAM = 1, 2
+
 _ITEMS_PER_SHEET = 16
-_STREAM = 1  # the simulated belt draws from stream 0, so no seed of its own repeats a training shoot
 # Counting leaves is the hard part, so those classes get the most sheets.
 _SHEET_KINDS = (*CLASSES, FOREIGN, TOUCHING, *CLASSES[1:], *CLASSES[1:4], "bud_2_leaves")
-_NOVELTY_MARGIN = 2.5  # real tea lies farther from rendered tea than rendered tea does
+_NOVELTY_MARGIN = 2.0  # real tea lies farther from rendered tea than rendered tea does
 
 
 def fit_starter(sheets: int, seed: int) -> Fitted:
     sources = [
-        RenderedSheet(_SHEET_KINDS[index % len(_SHEET_KINDS)], _ITEMS_PER_SHEET, (_STREAM, seed, index))
+        RenderedSheet(
+            _SHEET_KINDS[index % len(_SHEET_KINDS)], _ITEMS_PER_SHEET, (_STARTER_STREAM, seed, index)
+        )
         for index in range(sheets)
     ]
-    return fit_model(
-        sources,
-        Recipe(("silhouette",), views=2, seed=seed, raggedness=1.3, makes_pairs=False),
-        "perceptron",
-        _NOVELTY_MARGIN,
+    candidate = Candidate(("silhouette",), "perceptron")
+    recipe = Recipe(
+        candidate.descriptors,
+        seed=seed,
+        most_views=2,
+        wanted_rows=10**9,
+        raggedness=1.3,
+        makes_pairs=False,
+        keeps_thumbnails=False,
     )
+    return fit_model(prepare_dataset(sources, recipe), recipe, [candidate], float("inf"), _NOVELTY_MARGIN)
+
+
+def render_practice_set(folder: Path, photos: int, items: int, seed: int) -> int:
+    """Write `photos` sheets of `items` each, for every class. Returns how many were written."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise TeasortError(f"{folder}: already exists and is not empty; name a new folder")
+    sheets = [
+        RenderedSheet(kind, items, (_PRACTICE_STREAM, seed, number, index + 1))
+        for number, kind in enumerate((*CLASSES, FOREIGN))
+        for index in range(photos)
+    ]
+    return sum(1 for _ in map_in_parallel(_save, [(folder, sheet) for sheet in sheets], "Rendering"))
+
+
+def _save(job: tuple[Path, RenderedSheet]) -> None:
+    folder, sheet = job
+    save_jpeg(folder / f"{sheet.name}.jpg", sheet.render()[0])

@@ -19,11 +19,12 @@ register_heif_opener()
 PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".png", ".heic", ".heif", ".webp", ".tif", ".tiff", ".bmp"}
 )
+CONTACT_SHEET = "_contact-sheet.jpg"  # written by `teasort-train cluster`, and no photo to learn from
 MOST_MEGAPIXELS = 120
 WORKING_SIDE_PX = 2000  # enough for a bud on an A3 sheet; a larger photo is reduced towards it
 
 _FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "TIFF", "BMP")
-_CLUTTER_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN"})
+_CLUTTER = frozenset({CONTACT_SHEET, "__MACOSX", "@eaDir", "$RECYCLE.BIN"})
 _TO_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -47,8 +48,8 @@ class Photo:
 
 
 def is_clutter(name: str) -> bool:
-    """Whether a file or folder was left by an operating system, not by the user."""
-    return name.startswith(".") or name in _CLUTTER_FOLDERS
+    """Whether a file or folder was left by a program, not by the user."""
+    return name.startswith(".") or name in _CLUTTER
 
 
 def list_photos(folder: Path) -> list[Path]:

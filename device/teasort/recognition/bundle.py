@@ -22,12 +22,14 @@ from teasort.recognition.model import Model
 from teasort.recognition.novelty import Novelty
 from teasort.vision.cutout import SIDE_PX, Cutout
 from teasort.vision.descriptors import DESCRIPTORS
+from teasort.vision.descriptors.embedding import Network
 
 FORMAT_VERSION = 1
 MOST_UNPACKED_MB = 256
 STARTER = Path(str(resources.files("teasort.models") / "starter.model"))
 
 _MANIFEST = "manifest.json"
+_NETWORK = "network.tflite"
 _REPLAY_TOLERANCE = 0.1  # builds of OpenCV round differently, which can move a few trees' votes
 _SIGNS_OF_DAMAGE = (
     zipfile.BadZipFile,
@@ -46,6 +48,7 @@ _SIGNS_OF_DAMAGE = (
 class Bundle:
     model: Model
     scores: dict[str, Any]  # what the trainer measured
+    test_cutouts: list[Cutout]
     fingerprint: str  # the start of the file's SHA-256, which names the model in logs
 
 
@@ -59,13 +62,16 @@ def save_bundle(path: Path, model: Model, scores: dict[str, Any], test_cutouts: 
         "test/expected": model.head.probabilities(model.describe(test_cutouts)),
     }
     members = {f"{name}.npy": _to_bytes(array) for name, array in arrays.items()}
+    if network := model.network:
+        members[_NETWORK] = network.content
     manifest = {
         "format": FORMAT_VERSION,
         "classes": model.classes,
         "refusals": model.refusals,
         "preprocessing": {"whole_frame": model.whole_frame, "cutout_px": SIDE_PX},
         "descriptors": model.descriptors,
-        "head": next(name for name, kind in HEADS.items() if isinstance(model.head, kind)),
+        "network": network and {"name": network.name, "input_range": network.input_range},
+        "head": next(name for name, kind in HEADS.items() if type(model.head) is kind),
         "temperature": model.temperature,
         "min_confidence": model.min_confidence,
         "second_look_below": model.second_look_below,
@@ -104,8 +110,12 @@ def _read(content: bytes, path: Path) -> Bundle:
                 name: _read_checked(archive, name, digest) for name, digest in manifest["sha256"].items()
             }
         model = _assemble(manifest, members)
-        _replay(model, members, path)
-        return Bundle(model, manifest["scores"], hashlib.sha256(content).hexdigest()[:8])
+        pictures, masks, expected = (
+            _from_bytes(members[f"test/{name}.npy"]) for name in ("pictures", "masks", "expected")
+        )
+        cutouts = [Cutout(picture, mask) for picture, mask in zip(pictures, masks, strict=True)]
+        _replay(model, cutouts, expected, path)
+        return Bundle(model, manifest["scores"], cutouts, hashlib.sha256(content).hexdigest()[:8])
     except _SIGNS_OF_DAMAGE as error:
         raise TeasortError(
             f"{path}: damaged, cut short or not a teasort model ({error}); copy it again or fit a new one"
@@ -133,6 +143,7 @@ def _assemble(manifest: dict[str, Any], members: dict[str, bytes]) -> Model:
     def rebuild(folder: str, kind: Any) -> Any:
         return kind(*(_from_bytes(members[f"{folder}/{field.name}.npy"]) for field in fields(kind)))
 
+    network = manifest["network"]
     return Model(
         classes=tuple(map(str, manifest["classes"])),
         refusals=tuple(map(Reason, manifest["refusals"])),
@@ -141,18 +152,19 @@ def _assemble(manifest: dict[str, Any], members: dict[str, bytes]) -> Model:
         novelty=rebuild("novelty", Novelty),
         temperature=float(manifest["temperature"]),
         min_confidence=float(manifest["min_confidence"]),
+        network=network and Network(network["name"], members[_NETWORK], tuple(network["input_range"])),
         whole_frame=bool(manifest["preprocessing"]["whole_frame"]),
         second_look_below=float(manifest["second_look_below"]),
     )
 
 
-def _replay(model: Model, members: dict[str, bytes], path: Path) -> None:
-    pictures, masks, expected = (
-        _from_bytes(members[f"test/{n}.npy"]) for n in ("pictures", "masks", "expected")
-    )
+def _replay(model: Model, cutouts: list[Cutout], expected: Array, path: Path) -> None:
     if expected.shape[1] != len(model.classes) + len(model.refusals):
         raise ValueError("the classes do not match the head")
-    features = model.describe([Cutout(picture, mask) for picture, mask in zip(pictures, masks, strict=True)])
+    try:
+        features = model.describe(cutouts)
+    except TeasortError as fault:
+        raise TeasortError(f"{path}: {fault}") from None
     error = np.abs(model.head.probabilities(features) - expected).max()
     if not error <= _REPLAY_TOLERANCE:
         raise TeasortError(

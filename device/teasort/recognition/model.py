@@ -12,6 +12,7 @@ from teasort.recognition.novelty import Novelty
 from teasort.recognition.numerics import softmax
 from teasort.vision.cutout import Cutout, other_views
 from teasort.vision.descriptors import describe
+from teasort.vision.descriptors.embedding import Network
 from teasort.vision.item import Item
 
 
@@ -37,6 +38,7 @@ class Model:
     novelty: Novelty
     temperature: float
     min_confidence: float
+    network: Network | None = None
     whole_frame: bool = False
     second_look_below: float = 0.0  # a less confident answer is averaged with those for four more views
 
@@ -60,7 +62,7 @@ class Model:
         return self.judge(features, confidences)
 
     def describe(self, cutouts: Sequence[Cutout]) -> Array:
-        return describe(cutouts, self.descriptors)
+        return describe(cutouts, self.descriptors, self.network)
 
     def confidences(self, features: Array) -> Array:
         return calibrate(self.head.probabilities(features), self.temperature)

@@ -1,22 +1,25 @@
-"""How unlike its class an item is: a Mahalanobis distance, kept small by a low-rank covariance."""
+"""How unlike its class an item is, measured on axes along which items of one class differ by about 1."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from teasort.arrays import Array
+from teasort.recognition.numerics import Projection
 
 
 @dataclass(frozen=True)
-class Novelty:
-    centres: Array  # (classes, features)
-    deviation: Array  # (features,) within a class
-    common: Array  # (features, rank) directions in which items of one class vary, scaled by their discount
-    limits: Array  # (classes,) the distance past which an item is unknown
+class Novelty(Projection):
+    centres: Array  # (classes, dimensions)
+    limits: Array  # (classes, 2) past either of which an item is unknown
 
     def distances(self, features: Array, classes: Array) -> Array:
-        offsets = (features - self.centres[classes]) / self.deviation
-        return (offsets**2).sum(axis=1) - ((offsets @ self.common) ** 2).sum(axis=1)
+        """(items, 2). The angle to a centre shows up a near relative, and the gap a far stranger."""
+        points, centres = self.project(features), self.centres[classes]
+        own, shared, theirs = (
+            np.einsum("ij,ij->i", *pair) for pair in ((points, points), (points, centres), (centres, centres))
+        )
+        return np.stack([1 - shared / np.sqrt(own * theirs + 1e-12), own - 2 * shared + theirs], axis=1)
 
     def is_novel(self, features: Array, classes: Array) -> Array:
-        return np.greater(self.distances(features, classes), self.limits[classes])
+        return np.any(self.distances(features, classes) > self.limits[classes], axis=1)

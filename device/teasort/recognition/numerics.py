@@ -1,8 +1,12 @@
 """Array helpers that several heads share."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from teasort.arrays import Array
+
+_FARTHEST_DEVIATIONS = 4  # one wild feature must not outvote the rest
 
 
 def softmax(logits: Array) -> Array:
@@ -14,3 +18,23 @@ def squared_distances(points: Array, others: Array) -> Array:
     """(points, others), by one matrix product."""
     lengths = np.einsum("ij,ij->i", points, points)[:, None] + np.einsum("ij,ij->i", others, others)
     return np.maximum(lengths - 2 * points @ others.T, 0)
+
+
+def standardise(features: Array, mean: Array, deviation: Array) -> Array:
+    return np.clip((features - mean) / deviation, -_FARTHEST_DEVIATIONS, _FARTHEST_DEVIATIONS)
+
+
+def unit_rows(vectors: Array) -> Array:
+    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + np.float32(1e-12))
+
+
+@dataclass(frozen=True)
+class Projection:
+    """Standardise, then multiply by a matrix. Most heads start so."""
+
+    mean: Array
+    deviation: Array
+    basis: Array  # (features, dimensions)
+
+    def project(self, features: Array) -> Array:
+        return standardise(features, self.mean, self.deviation) @ self.basis

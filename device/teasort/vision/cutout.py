@@ -45,11 +45,11 @@ def cut_out(picture: Picture, mask: Mask, gains: tuple[float, ...] = (1.0, 1.0, 
 
 
 def other_views(cutout: Cutout) -> list[Cutout]:
-    """The item squeezed slightly in four directions, for a second look."""
+    """The item squeezed slightly in four directions, and mirrored in two of them, for a second look."""
     whole, views = cv2.merge([cutout.picture, cutout.mask]), []
-    for angle in np.arange(4) * np.pi / 4:
+    for angle, mirror in zip(np.arange(4) * np.pi / 4, (-1, 1, -1, 1), strict=True):
         direction = np.array([np.cos(angle), np.sin(angle)])
-        squeeze = np.eye(2) - _SQUEEZE * np.outer(direction, direction)
+        squeeze = (np.eye(2) - _SQUEEZE * np.outer(direction, direction)) * (1, mirror)
         matrix = np.column_stack([squeeze, (np.eye(2) - squeeze).sum(axis=1) * (SIDE_PX - 1) / 2])
         layers = cv2.warpAffine(whole, matrix, (SIDE_PX, SIDE_PX), borderMode=cv2.BORDER_REPLICATE)
         views.append(Cutout(cv2.cvtColor(layers, cv2.COLOR_BGRA2BGR), cv2.extractChannel(layers, 3)))

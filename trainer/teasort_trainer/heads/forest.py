@@ -8,13 +8,18 @@ from teasort.recognition.heads.forest import Forest
 
 TREES = 120
 
+_MOST_ROWS_FOR_A_TREE = 3000  # bounds the time to fit and the size of the bundle
+
 
 def fit(features: Array, targets: Array, seed: int) -> Forest:
     return export(grow(features, targets, seed))
 
 
 def grow(features: Array, targets: Array, seed: int, trees: int = TREES) -> RandomForestClassifier:
-    forest = RandomForestClassifier(trees, criterion="entropy", n_jobs=-1, random_state=seed)
+    rows = min(len(targets), _MOST_ROWS_FOR_A_TREE)
+    forest = RandomForestClassifier(
+        trees, criterion="entropy", max_samples=rows, n_jobs=-1, random_state=seed
+    )
     return forest.fit(features, targets)
 
 

@@ -4,7 +4,9 @@ import numpy as np
 from sklearn.neural_network import MLPClassifier
 
 from teasort.arrays import Array
-from teasort.recognition.heads.perceptron import Perceptron, standardise
+from teasort.recognition.heads.perceptron import Perceptron
+from teasort.recognition.numerics import standardise
+from teasort_trainer.heads.projections import moments
 
 _HIDDEN_UNITS = (384, 128)
 _EPOCHS, _AVERAGED_EPOCHS = 16, 10
@@ -14,7 +16,7 @@ _DROPPED_SHARE = 0.12
 def fit(features: Array, targets: Array, seed: int) -> Perceptron:
     """Dropping features at random keeps it from leaning on a few; averaging late epochs settles it."""
     rng = np.random.default_rng(seed)
-    mean, deviation = features.mean(axis=0), features.std(axis=0) + np.float32(1e-6)
+    mean, deviation = moments(features)
     signal, classes = standardise(features, mean, deviation), np.unique(targets)
     network = MLPClassifier(_HIDDEN_UNITS, alpha=0.02, batch_size=min(256, len(targets)), random_state=seed)
     history = []

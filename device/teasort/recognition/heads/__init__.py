@@ -6,7 +6,11 @@ A head is a dataclass whose fields are all arrays, which is all that the bundle 
 from typing import Protocol
 
 from teasort.arrays import Array
+from teasort.recognition.heads.dictionary import Dictionaries
 from teasort.recognition.heads.forest import Forest
+from teasort.recognition.heads.gk import FuzzyClusters
+from teasort.recognition.heads.kernel import Kernel
+from teasort.recognition.heads.linear import Linear
 from teasort.recognition.heads.perceptron import Perceptron
 
 
@@ -17,5 +21,9 @@ class Head(Protocol):
 
 HEADS: dict[str, type[Head]] = {
     "forest": Forest,
+    "dictionary": Dictionaries,
+    "gk": FuzzyClusters,
+    "linear": Linear,
+    "kernel": Kernel,
     "perceptron": Perceptron,
 }

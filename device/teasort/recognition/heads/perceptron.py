@@ -5,9 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from teasort.arrays import Array
-from teasort.recognition.numerics import softmax
-
-FARTHEST_DEVIATIONS = 4  # one wild feature must not outvote the rest
+from teasort.recognition.numerics import softmax, standardise
 
 
 @dataclass(frozen=True)
@@ -23,7 +21,3 @@ class Perceptron:
         for layer in (self.first, self.second):
             signal = np.maximum(signal @ layer[:-1] + layer[-1], 0)
         return softmax(signal @ self.last[:-1] + self.last[-1])
-
-
-def standardise(features: Array, mean: Array, deviation: Array) -> Array:
-    return np.clip((features - mean) / deviation, -FARTHEST_DEVIATIONS, FARTHEST_DEVIATIONS)

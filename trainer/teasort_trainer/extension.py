@@ -1,0 +1,56 @@
+"""`teasort-train add`: new classes for a dictionary model, without the old classes' photos."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from teasort.errors import TeasortError
+from teasort.recognition.bundle import load_bundle, save_bundle
+from teasort.recognition.heads.dictionary import Dictionaries
+from teasort.terminal import complain
+from teasort_trainer.dataset import prepare_dataset
+from teasort_trainer.examples import Recipe
+from teasort_trainer.heads.dictionary import with_classes
+from teasort_trainer.heads.projections import class_means
+from teasort_trainer.refusal import with_limits
+from teasort_trainer.sources import photo_files
+
+
+def add_classes(model_path: Path, folder: Path, output: Path, seed: int) -> tuple[str, ...]:
+    """Returns the names of the new classes. The old classes' dictionaries are kept as they are."""
+    bundle, sources = load_bundle(model_path), photo_files(folder)
+    model = bundle.model
+    if not isinstance(model.head, Dictionaries):
+        raise TeasortError(f"{model_path}: only a model fitted with --method dictionary can take new classes")
+    if known := sorted({source.label for source in sources} & {*model.classes}):
+        raise TeasortError(f"{folder / known[0]}: the model already has this class")
+    recipe = Recipe(model.descriptors, model.network, model.whole_frame, seed, makes_pairs=False)
+    dataset = prepare_dataset(sources, recipe, least_classes=1)
+    for message in (*dataset.examples.skipped, *dataset.warnings):
+        complain(message)
+    features, targets = (
+        dataset.examples.joined(model.descriptors, dataset.is_known),
+        dataset.targets[dataset.is_known],
+    )
+
+    old = model.novelty
+    new = replace(
+        old,
+        centres=class_means(old.project(features), targets),
+        limits=old.limits[:1].repeat(len(dataset.classes), 0),
+    )
+    new = with_limits(
+        new, new.distances(features, targets), targets, margin=1.2
+    )  # these rows set the centres
+    extended = replace(
+        model,
+        classes=model.classes + dataset.classes,
+        head=with_classes(model.head, len(model.classes), features, targets, seed),
+        novelty=replace(
+            old, centres=np.vstack([old.centres, new.centres]), limits=np.vstack([old.limits, new.limits])
+        ),
+    )
+    added = [*bundle.scores.get("classes_added_after_scoring", ()), *dataset.classes]
+    save_bundle(output, extended, bundle.scores | {"classes_added_after_scoring": added}, bundle.test_cutouts)
+    return dataset.classes

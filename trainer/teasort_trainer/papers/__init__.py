@@ -1,0 +1,1 @@
+"""The three published methods with their own comparisons, for `teasort-train compare`."""
