@@ -66,7 +66,9 @@ def measure(name: str, method: str, seed: int, scratch: Path) -> dict[str, float
         usual = UsualModel(*cut_outs(training)[:2])
         right = sum(usual.guess(cutout) == label for cutout, label in zip(cutouts, labels, strict=True))
         figures["usual: right, %"] = 100 * right / (len(labels) + missed)
-        figures["usual: ms"] = 1000 * best_time_s(lambda: [usual.guess(cutout) for cutout in timed], 2) / len(timed)
+        figures["usual: ms"] = (
+            1000 * best_time_s(lambda: [usual.guess(cutout) for cutout in timed], 2) / len(timed)
+        )
         figures["times as fast"] = figures["usual: ms"] / figures["ms an item"]
     if name == "flavia" and method in ("forest", "auto"):
         config, _ = simulated_line(model=scratch / "m.model", items=test, seconds=20, seed=seed)
@@ -82,7 +84,10 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as scratch:
                 for key, value in measure(*case.split(":"), seed, Path(scratch)).items():
                     figures[key].append(value)
-        rows = [(key, *(f"{figure(values):.2f}" for figure in (np.mean, min, max))) for key, values in figures.items()]
+        rows = [
+            (key, *(f"{figure(values):.2f}" for figure in (np.mean, min, max)))
+            for key, values in figures.items()
+        ]
         print_table((case, "Mean", "Least", "Most"), rows)
 
 

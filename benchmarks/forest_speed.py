@@ -11,7 +11,9 @@ from teasort_trainer.sources import RenderedSheet
 
 
 def main() -> None:
-    sheets = [RenderedSheet(grade, 16, (9, kind, index)) for kind, grade in enumerate(GRADES) for index in range(19)]
+    sheets = [
+        RenderedSheet(grade, 16, (9, kind, index)) for kind, grade in enumerate(GRADES) for index in range(19)
+    ]
     labelled = [(item.cut_out(), sheet.label) for sheet in sheets for item in sheet.look(False).items]
     cutouts, labels = zip(*labelled, strict=True)
     features = describe(cutouts, ["colour-edge"])
@@ -24,7 +26,8 @@ def main() -> None:
         ("Cut-out to grade", lambda index: describe([cutouts[index]], ["colour-edge"])),
     ):
         ours_s, theirs_s = (
-            best_time_s(lambda predict=predict, x=features_of: [predict(x(index)) for index in timed]) / len(timed)
+            best_time_s(lambda predict=predict, x=features_of: [predict(x(index)) for index in timed])
+            / len(timed)
             for predict in (ours.probabilities, theirs.predict_proba)
         )
         rows.append((title, f"{1000 * ours_s:.3f}", f"{1000 * theirs_s:.3f}", f"{theirs_s / ours_s:.1f}"))

@@ -29,12 +29,17 @@ def main() -> None:
     rows = []
     for seed, scatter in ((1, False), (2, False), (3, False), (4, True)):
         config, bundle = simulated_line(seconds=60, seed=seed, scatter=scatter)
-        rows.append(row(f"60 s, seed {seed}" + ", scattered" * scatter, run_virtual(config, bundle.model).score()))
+        rows.append(
+            row(f"60 s, seed {seed}" + ", scattered" * scatter, run_virtual(config, bundle.model).score())
+        )
     config, bundle = simulated_line(seconds=30, seed=5)
     live, idle_ms = run_realtime(config, bundle.model).score(), idle_timer_error_ms_p99()
     print_table(("Run", *COLUMNS), [*rows, row("30 s, seed 5, real time", live)])
     error_ms = live["pulse_error_ms_p99"]
-    print(f"99th percentile of switch error {error_ms:.3f} ms, of an idle timer {idle_ms:.3f} ms: {error_ms / idle_ms:.1f} times.")
+    print(
+        f"99th percentile of error: switches {error_ms:.3f} ms, "
+        f"an idle timer {idle_ms:.3f} ms, a ratio of {error_ms / idle_ms:.1f}."
+    )
 
 
 if __name__ == "__main__":

@@ -24,10 +24,14 @@ def unknown_species(seed: int, scratch: Path) -> tuple[float, float]:
     """The shares refused of 8 flavia species left out of training, and of the other 24."""
     training, test = split("flavia", 20, seed, scratch)
     (test / FOREIGN).mkdir()
-    for name in np.random.default_rng(seed).choice(sorted(path.name for path in training.iterdir()), 8, False):
+    for name in np.random.default_rng(seed).choice(
+        sorted(path.name for path in training.iterdir()), 8, False
+    ):
         shutil.rmtree(training / name)
         (test / name).rename(test / FOREIGN / name)
-    summary = evaluate_model(train(training, scratch / "m.model", FitOptions()).model, photo_files(test)).summary()
+    summary = evaluate_model(
+        train(training, scratch / "m.model", FitOptions()).model, photo_files(test)
+    ).summary()
     return summary["foreign_refused"], 1 - summary["accepted"]
 
 

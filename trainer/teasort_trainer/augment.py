@@ -58,7 +58,7 @@ def touching_pair(first: Item, second: Item, rng: np.random.Generator) -> Cutout
         Sprite.from_layers(rescale(item.layers(), rng.uniform(110, 200) / max(item.mask.shape)))
         for item in (first, second)
     ]
-    pair = pushed_together(*sprites, rng)
+    pair = pushed_together(sprites[0], sprites[1], rng)
     on_white = cv2.add(pair.colour, cv2.cvtColor(~pair.opacity, cv2.COLOR_GRAY2BGR))
     return cut_out(on_white, cv2.threshold(pair.opacity, 64, 255, cv2.THRESH_BINARY)[1])
 

@@ -88,7 +88,8 @@ def _conflicts(sources: Sequence[Source], examples: Examples) -> tuple[list[int]
         alike[facts.digest].append(index)
     clashes = [same for same in alike.values() if len({sources[index].label for index in same}) > 1]
     messages = [
-        f"{' and '.join(sources[index].name for index in same)} are the same photo in different classes, so it is left out"
+        " and ".join(sources[index].name for index in same)
+        + " are the same photo in different classes, so it is left out"
         for same in clashes
     ]
     return [index for same in clashes for index in same], messages

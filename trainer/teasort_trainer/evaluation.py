@@ -27,11 +27,11 @@ class Answer(NamedTuple):
 
     @property
     def guess(self) -> str | None:
-        return self.verdict and self.verdict.best_guess
+        return self.verdict.best_guess if self.verdict else None
 
     @property
     def grade(self) -> str | None:
-        return self.verdict and self.verdict.grade
+        return self.verdict.grade if self.verdict else None
 
 
 @dataclass
@@ -90,7 +90,8 @@ def print_summary(summary: dict[str, Any]) -> None:
         print_table(("Class", "Items", "Right", "Taken for"), rows)
         low, high = summary["accuracy_interval"]
         print(
-            f"Best guess: {summary['accuracy']:.1%} of {summary['items']} items right (95% interval {low:.1%} to {high:.1%})."
+            f"Best guess: {summary['accuracy']:.1%} of {summary['items']} items right "
+            f"(95% interval {low:.1%} to {high:.1%})."
         )
         print(
             f"With refusal: {summary['accepted']:.1%} accepted, and {summary['purity'] or 0:.1%} of those right."

@@ -29,7 +29,7 @@ def background_warning(dataset: Dataset) -> str | None:
     if interval(is_right, groups)[0] < chance + _TELLING * (1 - chance):
         return None
     return (
-        f"the background alone predicts the class of {is_right.mean():.0%} of the photos, where chance is {chance:.0%}. "
-        "The model does not see it, but light and camera probably differ between the classes too, so the score "
-        "may not hold on new photos. Photograph every class in the same conditions"
+        f"the background alone predicts the class of {is_right.mean():.0%} of the photos, where chance "
+        f"is {chance:.0%}. The model does not see it, but light and camera probably differ between the "
+        "classes too, so the score may not hold on new photos. Photograph every class in the same conditions"
     )

@@ -1,5 +1,6 @@
 """The starter model, and practice photos, from rendered sheets alone."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from teasort.errors import TeasortError
@@ -19,7 +20,8 @@ _STARTER_STREAM, _PRACTICE_STREAM = 1, 2
 _ITEMS_PER_SHEET = 16
 # Counting leaves is the hard part, so those classes get the most sheets.
 _SHEET_KINDS = (*CLASSES, FOREIGN, TOUCHING, *CLASSES[1:], *CLASSES[1:4], "bud_2_leaves")
-_NOVELTY_MARGIN = 2.0  # real tea lies farther from rendered tea than rendered tea does
+_MIN_CONFIDENCE = 0.5  # it is calibrated on withered and blurred shoots too, so it is modest about fresh ones
+_NOVELTY_MARGIN = 2.5  # real tea lies farther from rendered tea than rendered tea does
 
 
 def fit_starter(sheets: int, seed: int) -> Fitted:
@@ -39,7 +41,8 @@ def fit_starter(sheets: int, seed: int) -> Fitted:
         makes_pairs=False,
         keeps_thumbnails=False,
     )
-    return fit_model(prepare_dataset(sources, recipe), recipe, [candidate], float("inf"), _NOVELTY_MARGIN)
+    fitted = fit_model(prepare_dataset(sources, recipe), recipe, [candidate], float("inf"), _NOVELTY_MARGIN)
+    return replace(fitted, model=replace(fitted.model, min_confidence=_MIN_CONFIDENCE))
 
 
 def render_practice_set(folder: Path, photos: int, items: int, seed: int) -> int:

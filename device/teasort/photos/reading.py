@@ -54,10 +54,12 @@ def is_clutter(name: str) -> bool:
 
 def list_photos(folder: Path) -> list[Path]:
     """The photos in a folder and below it, in name order."""
-    photos = []
+    photos, visited = [], set()
     for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = [name for name in folders if not is_clutter(name)]
-        photos += [Path(parent, name) for name in names if not is_clutter(name)]
+        is_new = os.path.realpath(parent) not in visited  # a link may lead back up
+        visited.add(os.path.realpath(parent))
+        folders[:] = sorted(name for name in folders if is_new and not is_clutter(name))
+        photos += [Path(parent, name) for name in names if is_new and not is_clutter(name)]
     return sorted(path for path in photos if path.suffix.lower() in PHOTO_SUFFIXES)
 
 

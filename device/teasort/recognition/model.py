@@ -56,7 +56,7 @@ class Model:
         confidences = self.confidences(features)
         doubtful = np.flatnonzero(confidences.max(axis=1) < self.second_look_below)
         if doubtful.size:
-            views = [view for index in doubtful for view in other_views(cutouts[index])]
+            views = [view for index in doubtful.tolist() for view in other_views(cutouts[index])]
             further = self.confidences(self.describe(views)).reshape(len(doubtful), -1, confidences.shape[1])
             confidences[doubtful] = (confidences[doubtful] + further.sum(axis=1)) / (1 + further.shape[1])
         return self.judge(features, confidences)

@@ -5,7 +5,7 @@ from functools import partial
 
 from teasort.hardware.cameras import Camera, FolderCamera, VideoCamera
 from teasort.hardware.gate_loop import GatePlan
-from teasort.hardware.pins import EdgeCounter, PinDriver
+from teasort.hardware.pins import EdgeCounter, PinDriver, TickSource
 from teasort.line.odometer import EncoderOdometer, Odometer, SetSpeed
 from teasort.line.sorter import ItemRecord, Sorter
 from teasort.line.watcher import BeltWatcher
@@ -28,7 +28,8 @@ def make_sorter(
 
 
 def make_gate_plan(config: Config) -> GatePlan:
-    encoder, open_encoder = config.encoder, None
+    encoder = config.encoder
+    open_encoder: Callable[[object], TickSource] | None = None
     if encoder and encoder.source == "simulated":
         open_encoder = SimulatedEncoder(Motion.steady(config.belt.speed_mm_s), encoder.mm_per_pulse).open
     elif encoder and encoder.pin is not None:

@@ -1,5 +1,6 @@
 """The settings of a line. docs/configuration.md explains each key."""
 
+import os
 import unicodedata
 from pathlib import Path
 from typing import Annotated, Literal
@@ -11,7 +12,7 @@ from teasort.line.view import View
 
 
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
-    return (info.context or {}).get("folder", Path.cwd()) / path.expanduser()
+    return (info.context or {}).get("folder", Path.cwd()) / os.path.expanduser(path)  # noqa: PTH111  # Path's raises
 
 
 FilePath = Annotated[Path, Field(strict=False), AfterValidator(_beside_the_file)]

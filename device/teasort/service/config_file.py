@@ -102,7 +102,7 @@ def _section_type(parent: type[Section], key: str) -> type[Section] | None:
 def _salvage(kind: Any, table: Any, context: dict[str, Path]) -> Any:
     """A section with NaN for each faulty value, so that the checks between keys can run on the rest."""
     table = table if isinstance(table, dict) else {}
-    values = {}
+    values: dict[str, Any] = {}
     for key, field in kind.model_fields.items():
         if key not in table and not field.is_required():
             continue

@@ -49,7 +49,7 @@ def _ragged_outline(rng: np.random.Generator, corners: int, roughness: float) ->
 
 def _scrap(drawing: Drawing, rng: np.random.Generator) -> None:
     colour = leaf_colour(rng) if rng.random() < 0.6 else _brown(rng)
-    drawing.fill(_ragged_outline(rng, rng.integers(4, 9), rng.uniform(0.04, 0.16)), colour)
+    drawing.fill(_ragged_outline(rng, int(rng.integers(4, 9)), rng.uniform(0.04, 0.16)), colour)
 
 
 def _dead_leaf(drawing: Drawing, rng: np.random.Generator) -> None:
@@ -59,7 +59,7 @@ def _dead_leaf(drawing: Drawing, rng: np.random.Generator) -> None:
 
 def _stone(drawing: Drawing, rng: np.random.Generator) -> None:
     colour = hsv_colour(rng.uniform(10, 50), rng.uniform(0, 0.4), rng.uniform(0.15, 0.55))
-    drawing.fill(_ragged_outline(rng, rng.integers(7, 14), 0.015), colour)
+    drawing.fill(_ragged_outline(rng, int(rng.integers(7, 14)), 0.015), colour)
 
 
 def _coin(drawing: Drawing, rng: np.random.Generator) -> None:

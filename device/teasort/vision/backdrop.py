@@ -94,7 +94,7 @@ def estimate_backdrop(picture: Picture, size_px: tuple[int, int] | None = None) 
 
 def fill_in(picture: Picture, known: Mask, detail_px: int) -> Picture:
     """A smooth field through the known pixels: each gap takes its colour from ever wider surroundings."""
-    weighted = cv2.bitwise_and(cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA), (255,) * 4, mask=known)  # type: ignore[call-overload]
+    weighted = cv2.bitwise_and(cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA), (255,) * 4, mask=known)
     levels = [rescale(weighted.astype(np.float32), 1 / detail_px)]
     while max(levels[-1].shape[:2]) > 1:
         levels.append(cv2.pyrDown(levels[-1]))

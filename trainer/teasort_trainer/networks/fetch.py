@@ -1,6 +1,7 @@
 """Get the feature network: by name from Hugging Face, from a folder, or as the user's own .tflite."""
 
 import json
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -63,9 +64,8 @@ def read_weights(source: str) -> tuple[str, dict[str, Array]]:
 def _download(repository: str, name: str) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import HFValidationError
-    from huggingface_hub.utils import logging
 
-    logging.set_verbosity_error()
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
         # A copy on disk wins, so that the same seed gives the same model next month.
         cached = try_to_load_from_cache(repository, name)

@@ -65,7 +65,10 @@ def compare(study: Study, best_descriptors: tuple[str, ...]) -> Section:
         (f"Paper, {_TITLES[key]}", *(f"{share}%" for share in shares[: len(dimensions)]))
         for key, shares in _PUBLISHED.items()
     ]
-    note = f"Zhu and Li, 2015. One draw of {len(picks)} items, clustered without labels and scored under the best matching of clusters to classes."
+    note = (
+        f"Zhu and Li, 2015. One draw of {len(picks)} items, clustered without labels and scored under "
+        "the best matching of clusters to classes."
+    )
     return Section(
         "LLE and Gustafson-Kessel clustering",
         note,

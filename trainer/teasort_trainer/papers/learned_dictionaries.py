@@ -87,8 +87,9 @@ def compare(study: Study, best_descriptors: tuple[str, ...]) -> Section:
         lines = {title: (_SIZES, [point[column] for point in curve]) for title, curve in curves.items()}
         plots.append(line_plot(lines, "atoms for each class", y_title, is_log=True))
     note = (
-        f"Zhang, Kong and Wang, 2017. Up to {_PHOTOS_PER_CLASS} items of each class train. Both methods use the same pursuit, and "
-        "may take a tenth of their dictionary's atoms. Times leave out the descriptor. Orange marks the plotted item's own class."
+        f"Zhang, Kong and Wang, 2017. Up to {_PHOTOS_PER_CLASS} items of each class train. Both methods use "
+        "the same pursuit, and may take a tenth of their dictionary's atoms. Times leave out the descriptor. "
+        "Orange marks the plotted item's own class."
     )
     return Section(
         "A learned dictionary for each class",

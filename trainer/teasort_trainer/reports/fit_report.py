@@ -1,6 +1,7 @@
 """The page that `fit` leaves beside a bundle."""
 
 import timeit
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,8 +41,8 @@ def write_fit_report(path: Path, fitted: Fitted, bundle: Path) -> None:
         for trial in fitted.trials
     ]
     timings_s = [
-        min(timeit.repeat(lambda c=cutout: model.grade([c]), number=3)) / 3 for cutout in fitted.test_cutouts
-    ]  # type: ignore[misc]
+        min(timeit.repeat(partial(model.grade, [cutout]), number=1)) for cutout in fitted.test_cutouts
+    ]
     write_page(
         path,
         "fit.html",

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from teasort.line.layout import Valve
+from teasort.line.odometer import EncoderOdometer
+from teasort.line.schedule import Pulse, PulseSchedule
+from teasort.reasons import Reason
+from teasort.simulation.motion import Motion, SimulatedEncoder
+
+STEADY = Motion.steady(1000)
+
+
+def pulse(aim_mm, room_mm=100, item=1):
+    return Pulse(aim_mm - room_mm / 2, aim_mm + room_mm / 2, aim_mm, 17, item)
+
+
+def play(pulses, motion=STEADY, start_s=0.0, end_s=3.0, **valve):
+    """The pin's on and off times in ms, as (pulses, 2), and each item's outcome."""
+    odometer, encoder = EncoderOdometer(2), SimulatedEncoder(motion, 2)
+    schedule = PulseSchedule([Valve(17, "bud", 0, 300, **valve)], odometer)
+    for each in pulses:
+        schedule.add(each)
+    now_s, edges_ms = start_s, []
+    while now_s < end_s:
+        odometer.record(encoder.ticks_until(now_s), now_s)
+        edges_ms += [1000 * now_s for _ in schedule.advance(now_s)]
+        now_s = min(max(schedule.next_due_s, now_s + 1e-6), now_s + 0.005)
+    assert len(edges_ms) % 2 == 0, "the gate was left on"
+    return np.reshape(edges_ms, (-1, 2)), dict(schedule.take_outcomes())
+
+
+def test_a_pulse_is_centred_on_its_aim_and_early_by_the_lag():
+    edges_ms, outcomes = play([pulse(500)])
+    np.testing.assert_allclose(edges_ms, [[484, 496]], atol=0.01)
+    assert outcomes == {1: None}
+
+
+def test_overlapping_pulses_merge_and_others_do_not():
+    edges_ms, outcomes = play([pulse(500, item=1), pulse(508, item=2), pulse(600, item=3)])
+    np.testing.assert_allclose(edges_ms, [[484, 504], [584, 596]], atol=0.01)
+    assert outcomes == {1: None, 2: None, 3: None}
+
+
+def test_a_pulse_is_moved_or_shortened_to_fit_and_withheld_if_it_cannot():
+    edges_ms, outcomes = play([Pulse(498, 600, 500, 17, 1), pulse(700, 8, item=2), pulse(900, 4, item=3)])
+    np.testing.assert_allclose(edges_ms, [[488, 500], [686, 694]], atol=0.01)
+    assert outcomes == {1: None, 2: None, 3: Reason.CROWDED}
+
+
+def test_a_pulse_that_comes_too_late_does_not_fire():
+    edges_ms, outcomes = play([pulse(500)], start_s=0.493)
+    assert (edges_ms.size, outcomes) == (0, {1: Reason.LATE})
+
+
+def test_a_pulse_follows_the_belt_through_a_stop_and_a_change_of_speed():
+    edges_ms, _ = play([pulse(500)], Motion([(0, 1000), (0.2, 0), (1.2, 600)]))
+    np.testing.assert_allclose(edges_ms, [[1684, 1696]], atol=0.1)
+
+
+def test_a_jet_closes_when_the_belt_stops_under_it():
+    edges_ms, _ = play([pulse(500)], Motion([(0, 1000), (0.48, 0)]), pulse_s=0.08)
+    assert edges_ms[0, 0] == pytest.approx(450, abs=0.1)
+    assert edges_ms[0, 1] < 500
+
+
+def test_merged_pulses_cannot_outlast_the_longest_on_time():
+    edges_ms, outcomes = play([pulse(500 + 10 * n, item=n) for n in range(40)], max_on_s=0.1, max_duty=1)
+    assert np.diff(edges_ms).max() <= 100.01
+    assert Reason.GATE_LIMIT in outcomes.values()
+
+
+@given(
+    st.lists(st.tuples(st.floats(50, 900), st.floats(0, 200)), max_size=60),
+    st.lists(st.sampled_from([0, 300, 1000, 1500]), min_size=3, max_size=3),
+    st.floats(0.006, 0.06),
+    st.floats(0.1, 1),
+)
+def test_no_pulses_and_no_motion_can_break_the_limits(wishes, speeds, pulse_s, max_duty):
+    motion = Motion([*zip((0, 0.25, 0.5), speeds, strict=True), (0.75, 1000)])
+    pulses = [pulse(aim_mm, room_mm, item) for item, (aim_mm, room_mm) in enumerate(wishes)]
+    edges_ms, outcomes = play(pulses, motion, end_s=2, pulse_s=pulse_s, max_on_s=0.06, max_duty=max_duty)
+    assert sorted(outcomes) == list(range(len(pulses)))
+    on_ms = np.diff(edges_ms).ravel()
+    assert (on_ms <= 60.01).all()
+    for first in range(len(on_ms)):
+        assert (on_ms[first:].cumsum() <= max_duty * (edges_ms[first:, 1] - edges_ms[first, 0]) + 60.01).all()
