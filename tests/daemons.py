@@ -64,12 +64,20 @@ class Daemon:
         return read_trace(self.folder / "pins.txt") if (self.folder / "pins.txt").exists() else []
 
     def high_pins(self, among=GATE_PINS):
-        return {pin for pin, level in {pin: level for _, pin, level in self.changes}.items() if level and pin in among}
+        return {
+            pin
+            for pin, level in {pin: level for _, pin, level in self.changes}.items()
+            if level and pin in among
+        }
 
     def pulses(self, pin):
         """(pulses, 2): when the pin went high, and low again."""
         own = [(at_s, level) for at_s, changed, level in self.changes if changed == pin]
-        edges = [at_s for (_, before), (at_s, level) in zip([(0, False), *own], own, strict=False) if level != before]
+        edges = [
+            at_s
+            for (_, before), (at_s, level) in zip([(0, False), *own], own, strict=False)
+            if level != before
+        ]
         return np.reshape(edges[: len(edges) // 2 * 2], (-1, 2))
 
     def items(self):
@@ -91,4 +99,8 @@ class Daemon:
         assert not self.high_pins()
 
     def children(self):
-        return [int(pid) for task in Path(f"/proc/{self.process.pid}/task").iterdir() for pid in (task / "children").read_text().split()]
+        return [
+            int(pid)
+            for task in Path(f"/proc/{self.process.pid}/task").iterdir()
+            for pid in (task / "children").read_text().split()
+        ]

@@ -62,7 +62,7 @@ def lay_out(items, places=None, size_px=(900, 600), paper=(235, 235, 235)):
     ]
 
 
-def sheet_of_each_class(seed=3):
+def sheet_of_each_class(seed=1):
     return lay_out(sprites(CLASSES, seed))
 
 

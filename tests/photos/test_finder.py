@@ -6,7 +6,7 @@ from support import lay_out, sheet_of_each_class, sprites
 from teasort.photos.grading import grade_picture
 from teasort.reasons import Reason
 from teasort.simulation.drawing import pushed_together
-from teasort.simulation.shoots import CLASSES
+from teasort.simulation.shoots import CLASSES, GRADES
 from teasort.vision.finder import FindingError, find_items
 from teasort.vision.geometry import Box
 
@@ -39,7 +39,7 @@ def assert_finds(picture, boxes):
 )
 def test_finds_every_item_whatever_the_light(light):
     picture, boxes = sheet_of_each_class()
-    assert_finds(lit(picture, light), boxes)
+    assert_finds(lit(picture, cv2.GaussianBlur(np.ones(picture.shape) * light, (0, 0), 1.5)), boxes)
 
 
 @pytest.mark.parametrize("paper", [(150, 150, 150), (200, 110, 30), (40, 40, 200), (12, 12, 12)])
@@ -97,10 +97,14 @@ def test_touching_items_are_refused_or_parted_rightly(starter):
         picture, _ = lay_out([pushed_together(*sprites(kinds, seed), rng)], [(60, 60)], (480, 480))
         grades = [verdict.grade for verdict in grade_picture(picture, starter)[1]]
         outcomes.append(
-            "refused" if not any(grades) else "parted" if sorted(map(str, grades)) == kinds else "wrong"
+            "parted"
+            if sorted(map(str, grades)) == kinds
+            else "wrong"
+            if {*grades} & {*GRADES}
+            else "no grade"
         )
     assert outcomes.count("parted") >= 5
-    assert outcomes.count("wrong") <= 12
+    assert outcomes.count("wrong") <= 9
 
 
 def test_blank_paper_has_no_items():

@@ -24,7 +24,9 @@ def frames():
 @pytest.mark.parametrize("source", ["video", "folder"])
 def test_a_recording_gives_the_expected_pulses_and_serial_lines(tmp_path, source):
     if source == "video":
-        film = cv2.VideoWriter(str(tmp_path / "belt.avi"), cv2.VideoWriter.fourcc(*"MJPG"), FRAMES_PER_S, (640, 864))
+        film = cv2.VideoWriter(
+            str(tmp_path / "belt.avi"), cv2.VideoWriter.fourcc(*"MJPG"), FRAMES_PER_S, (640, 864)
+        )
         for frame in frames():
             film.write(frame)
         film.release()
@@ -48,7 +50,9 @@ def test_a_recording_gives_the_expected_pulses_and_serial_lines(tmp_path, source
         pulses = np.vstack([daemon.pulses(pin) for pin in GATE_PINS])
         # Each item's place in the row, and its gate's distance.
         expected_mm = np.array([0, 4, 3, 2]) * PITCH_MM + [150, 150, 300, 450]
-        np.testing.assert_allclose((pulses.mean(axis=1) - pulses[0].mean()) * SPEED_MM_S, expected_mm - 150, atol=12)
+        np.testing.assert_allclose(
+            (pulses.mean(axis=1) - pulses[0].mean()) * SPEED_MM_S, expected_mm - 150, atol=12
+        )
         assert not daemon.high_pins()
 
 

@@ -100,8 +100,8 @@ def test_a_photo_in_two_classes_and_an_unreadable_one_are_named_and_left_out(pho
     assert f"Skipped {photos / 'bud' / 'bad.jpg'}" in complaints
 
 
-def test_things_unlike_any_class_are_refused(practice, tmp_path):
-    model = train(practice, tmp_path / "m.model", FitOptions("linear", "shape")).model
+def test_things_unlike_any_class_are_refused(practice, tmp_path, network):
+    model = train(practice, tmp_path / "m.model", FitOptions("linear", "embedding,texture")).model
     strangers = write_practice_set(tmp_path / "strangers", ["_foreign"], photos=5, items=9, seed=2)
     assert evaluate_model(model, photo_files(strangers)).summary()["foreign_refused"] > 0.8
 

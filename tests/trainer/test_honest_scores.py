@@ -29,7 +29,9 @@ def test_a_photo_its_views_and_its_turned_copy_share_a_fold(tmp_path):
         )
     sources = photo_files(tmp_path)
     dataset = prepare_dataset(sources, Recipe(("texture",)))
-    originals = [(row.label, sources[row.source].path.stem[0]) for row in dataset.examples.rows]
+    originals = [
+        (sources[row.source].label, sources[row.source].path.stem[0]) for row in dataset.examples.rows
+    ]
     assert len(set(zip(originals, dataset.folds, strict=True))) == 20
     assert len(set(dataset.groups)) == 20
 

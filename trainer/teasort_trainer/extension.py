@@ -12,9 +12,10 @@ from teasort.terminal import complain
 from teasort_trainer.dataset import prepare_dataset
 from teasort_trainer.examples import Recipe
 from teasort_trainer.heads.dictionary import with_classes
-from teasort_trainer.heads.projections import class_means
-from teasort_trainer.refusal import with_limits
+from teasort_trainer.refusal import with_centres, with_limits
 from teasort_trainer.sources import photo_files
+
+_BY_CLASS = ("directions", "centres", "limits")
 
 
 def add_classes(model_path: Path, folder: Path, output: Path, seed: int) -> tuple[str, ...]:
@@ -35,11 +36,7 @@ def add_classes(model_path: Path, folder: Path, output: Path, seed: int) -> tupl
     )
 
     old = model.novelty
-    new = replace(
-        old,
-        centres=class_means(old.project(features), targets),
-        limits=old.limits[:1].repeat(len(dataset.classes), 0),
-    )
+    new = with_centres(old, features, targets, len(dataset.classes))
     new = with_limits(
         new, new.distances(features, targets), targets, margin=1.2
     )  # these rows set the centres
@@ -47,9 +44,7 @@ def add_classes(model_path: Path, folder: Path, output: Path, seed: int) -> tupl
         model,
         classes=model.classes + dataset.classes,
         head=with_classes(model.head, len(model.classes), features, targets, seed),
-        novelty=replace(
-            old, centres=np.vstack([old.centres, new.centres]), limits=np.vstack([old.limits, new.limits])
-        ),
+        novelty=replace(old, **{key: np.vstack([getattr(old, key), getattr(new, key)]) for key in _BY_CLASS}),
     )
     added = [*bundle.scores.get("classes_added_after_scoring", ()), *dataset.classes]
     save_bundle(output, extended, bundle.scores | {"classes_added_after_scoring": added}, bundle.test_cutouts)

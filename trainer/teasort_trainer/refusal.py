@@ -7,13 +7,14 @@ import numpy as np
 from teasort.arrays import Array
 from teasort.recognition.model import calibrate
 from teasort.recognition.novelty import Novelty
+from teasort.recognition.numerics import unit_rows
 from teasort_trainer.heads.projections import balance, class_means, whitened_axes
 
 MIN_CONFIDENCE = 0.6
 
 _DIMENSIONS = 96
 _KEPT_SHARE = 0.97  # of held-out items of known classes, by their angle
-_WIDEST_GAP = 2.0  # times the gap that 99% of them stay within
+_WIDEST_GAP = 1.1  # times the gap that 99% of them stay within
 _TEMPERATURES = np.geomspace(0.1, 10, 41)
 
 
@@ -37,11 +38,27 @@ def fit_temperature(probabilities: Array, targets: Array) -> float:
 
 
 def fit_novelty(features: Array, targets: Array, classes: int) -> Novelty:
-    """Axes and class centres. The limits are left open: see `limits_from`."""
+    """Axes and class centres. The limits are left open: see `with_limits`."""
     axes = whitened_axes(features, targets, _DIMENSIONS, shrinkage=0.05)
-    centres = class_means(axes.project(features), targets)
-    centres = np.pad(centres, ((0, classes - len(centres)), (0, 0)))
-    return Novelty(axes.mean, axes.deviation, axes.basis, centres, np.full((classes, 2), np.inf, np.float32))
+    offsets = features - class_means(features, targets)[targets]
+    unset = np.empty(0)
+    spread = offsets.std(axis=0) + 0.05 * axes.deviation
+    return with_centres(
+        Novelty(axes.mean, axes.deviation, axes.basis, unset, unset, spread, unset),
+        features,
+        targets,
+        classes,
+    )
+
+
+def with_centres(novelty: Novelty, features: Array, targets: Array, classes: int) -> Novelty:
+    """The same axes, around other classes."""
+    directions, centres = (
+        np.pad(class_means(rows, targets), ((0, classes - 1 - targets.max()), (0, 0)))
+        for rows in (novelty.project(features), features)
+    )
+    open_limits = np.full((classes, 2), np.inf, np.float32)
+    return replace(novelty, directions=unit_rows(directions), centres=centres, limits=open_limits)
 
 
 def with_limits(novelty: Novelty, distances: Array, targets: Array, margin: float) -> Novelty:

@@ -21,7 +21,7 @@ _ITEMS_PER_SHEET = 16
 # Counting leaves is the hard part, so those classes get the most sheets.
 _SHEET_KINDS = (*CLASSES, FOREIGN, TOUCHING, *CLASSES[1:], *CLASSES[1:4], "bud_2_leaves")
 _MIN_CONFIDENCE = 0.5  # it is calibrated on withered and blurred shoots too, so it is modest about fresh ones
-_NOVELTY_MARGIN = 2.5  # real tea lies farther from rendered tea than rendered tea does
+_NOVELTY_MARGIN = 3.0  # real tea lies farther from rendered tea than rendered tea does
 
 
 def fit_starter(sheets: int, seed: int) -> Fitted:

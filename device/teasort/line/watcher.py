@@ -18,6 +18,7 @@ _SEARCH_LINE = 0.78
 _STRIDE = 0.2
 
 _SEARCH_PX_PER_SHORTEST_ITEM = 5
+_FRAGMENT_SHARE = 0.3  # a piece this small, right beside a larger one, is taken for a part of it
 _SPEED_ERROR = 0.12  # by which a set speed may be wrong without an item being counted twice
 
 
@@ -87,9 +88,11 @@ class BeltWatcher:
                 self.settled_to_mm = min(self.settled_to_mm, extent.lead_mm)  # it is still arriving
                 continue
             new = []
-            for item in look_closely(picture, region, backdrop, self._shortest_px):
+            items = look_closely(picture, region, backdrop, self._shortest_px)
+            for item in items:
                 footprint = view.footprint(item.box, position_mm)
-                if is_leaving(footprint) and self._tracker.touches(footprint):
+                is_fragment = any(item.area_px < _FRAGMENT_SHARE * other.area_px for other in items)
+                if is_fragment or (is_leaving(footprint) and self._tracker.touches(footprint)):
                     look.hazards.append(footprint)
                 elif not self._tracker.matches(footprint, slip_mm):
                     is_whole = (

@@ -1,4 +1,4 @@
-"""How unlike its class an item is, measured on axes along which items of one class differ by about 1."""
+"""How unlike its class an item is."""
 
 from dataclasses import dataclass
 
@@ -7,19 +7,28 @@ import numpy as np
 from teasort.arrays import Array
 from teasort.recognition.numerics import Projection
 
+_FARTHEST_SPREADS = 15
+
 
 @dataclass(frozen=True)
 class Novelty(Projection):
-    centres: Array  # (classes, dimensions)
+    """Its axes are those on which classes differ most, against how their own items differ."""
+
+    directions: Array  # (classes, axes) of unit length
+    centres: Array  # (classes, features)
+    spread: Array  # (features,) within a class
     limits: Array  # (classes, 2) past either of which an item is unknown
 
     def distances(self, features: Array, classes: Array) -> Array:
-        """(items, 2). The angle to a centre shows up a near relative, and the gap a far stranger."""
-        points, centres = self.project(features), self.centres[classes]
-        own, shared, theirs = (
-            np.einsum("ij,ij->i", *pair) for pair in ((points, points), (points, centres), (centres, centres))
-        )
-        return np.stack([1 - shared / np.sqrt(own * theirs + 1e-12), own - 2 * shared + theirs], axis=1)
+        """(items, 2). The angle on the axes shows up a near relative, and the gap a far stranger."""
+        points = self.project(features)
+        offsets = np.minimum(np.abs(features - self.centres[classes]) / self.spread, _FARTHEST_SPREADS)
+        cosine = _dots(points, self.directions[classes]) / np.sqrt(_dots(points, points) + 1e-12)
+        return np.array([1 - cosine, _dots(offsets, offsets) / offsets.shape[1]]).T
 
     def is_novel(self, features: Array, classes: Array) -> Array:
         return np.any(self.distances(features, classes) > self.limits[classes], axis=1)
+
+
+def _dots(rows: Array, others: Array) -> Array:
+    return np.einsum("ij,ij->i", rows, others)

@@ -78,12 +78,10 @@ def estimate_backdrop(picture: Picture, size_px: tuple[int, int] | None = None) 
     if (sheet := _likeliest_sheet(thumbnail, regions)) is None:
         return None
     paper = _spread(sheet, regions, smooth, log)
-    colour = fill_in(smooth, paper, detail_px=4)
-    if (corners := _sheet_corners(paper)) is not None and (
-        shaded := _shaded_paper(regions, log, colour, corners)
-    ).any():
+    colour, corners = fill_in(smooth, paper, detail_px=4), _sheet_corners(paper)
+    if (shaded := _shaded_paper(np.where(paper, 0, regions), log, colour, corners)).any():
         paper |= shaded
-        colour, corners = fill_in(smooth, paper, detail_px=1), _sheet_corners(paper)
+        colour, corners = _fill_from_nearest(smooth, paper), _sheet_corners(paper)
     return Backdrop(
         colour,
         size_px,
@@ -140,19 +138,32 @@ def _spread(sheet: Mask, regions: Array, thumbnail: Picture, log: Array) -> Mask
     return paper.view(np.uint8) * 255 if paper.any() else sheet
 
 
-def _shaded_paper(regions: Array, log: Array, colour: Picture, corners: Array) -> Mask:
-    """Paper under a hard shadow looks like a grey table, except that it has tea on it."""
-    blue, green, red = cv2.split(log - cv2.LUT(colour, _LOG_LEVEL))
-    is_outside = _polygon_mask(corners, regions.shape) == 0
-    is_leafy = is_outside & (green > blue + 0.2) & (green > red + 0.03)
-    is_grey = is_outside & (np.abs(green - blue) < 0.2) & (np.abs(green - red) < 0.15)
+def _shaded_paper(regions: Array, log: Array, colour: Picture, corners: Array | None) -> Mask:
+    """Paper under a hard shadow: grey and plain, and either reaching onto the sheet or with tea on it."""
     shaded = np.zeros(regions.shape, np.uint8)
-    for region in np.flatnonzero(np.bincount(regions[is_grey], minlength=1)[1:] > 0.02 * regions.size) + 1:
-        own = ((regions == region) & is_grey).view(np.uint8) * 255
-        enclosed = cv2.drawContours(own.copy(), outer_contours(own), -1, (255,), cv2.FILLED) > own
-        if np.count_nonzero(enclosed & is_leafy) > 0.001 * regions.size:
-            shaded |= own
+    large = np.flatnonzero(np.bincount(regions.ravel())[1:] > 0.02 * regions.size) + 1
+    if not large.size:
+        return shaded
+    blue, green, red = cv2.split(log - cv2.LUT(colour, _LOG_LEVEL))
+    on_sheet = np.ones(regions.shape, bool) if corners is None else _polygon_mask(corners, regions.shape) > 0
+    rim = cv2.erode(on_sheet.view(np.uint8), square(1), borderValue=0) < on_sheet
+    is_leafy = ~on_sheet & (green > blue + 0.2) & (green > red + 0.03)
+    is_grey = (np.abs(green - blue) < 0.2) & (np.abs(green - red) < 0.15) & (green > -1.1)
+    for region in large:
+        own = (regions == region) & is_grey
+        if not own.any():
+            continue
+        enclosed = _polygon_mask(cv2.convexHull(cv2.findNonZero(own.view(np.uint8))), own.shape) > 0
+        reaches_in = (own & on_sheet).sum() > 0.02 * own.size and (own & rim).sum() > 0.02 * rim.sum()
+        if reaches_in or (enclosed & is_leafy).sum() > 0.001 * own.size:
+            shaded[own] = 255
     return shaded
+
+
+def _fill_from_nearest(picture: Picture, known: Mask) -> Picture:
+    """Unlike `fill_in`, this keeps the edge of a shadow sharp."""
+    nearest = cv2.distanceTransformWithLabels(~known, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)[1]
+    return np.maximum(cv2.medianBlur(picture[known > 0][nearest - 1], 5), 1)
 
 
 def _polygon_mask(corners: Array, shape: tuple[int, ...]) -> Mask:

@@ -130,7 +130,7 @@ def _rim(box: Box, picture: Picture, shape: tuple[int, ...], sheet: Mask | None)
 
 
 def _without_specks(items: list[Item]) -> list[Item]:
-    """Drop dust and, among coloured items, grey marks: pencil, or a shadow that runs off the sheet."""
+    """Drop dust and, among coloured items, grey marks: pencil, or the edge of a hard shadow."""
     if not items:
         return []
     by_size = sorted(items, key=lambda item: item.area_px)
@@ -140,6 +140,7 @@ def _without_specks(items: list[Item]) -> list[Item]:
     def is_speck(item: Item) -> bool:
         if item.tint >= 0.25 * typical.tint:
             return item.area_px < _SPECK_SHARE * typical.area_px
-        return item.is_cut_off or item.area_px < _MARK_SHARE * typical.area_px
+        is_line = item.area_px < 0.04 * max(item.box[2:]) ** 2
+        return is_line or item.is_cut_off or item.area_px < _MARK_SHARE * typical.area_px
 
     return [item for item in items if not is_speck(item)]
