@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from support import EXAMPLE, command, wait_until
-from teasort.hardware.pins import read_trace
+from teasort.hardware.mock_pins import read_trace
 from terminals import Terminal
 
 GATE_PINS = (17, 22, 23)

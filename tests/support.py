@@ -14,7 +14,7 @@ from teasort.simulation.shoots import CLASSES
 from teasort.vision.geometry import Box
 
 ROOT = Path(__file__).parents[1]
-EXAMPLE = ROOT / "examples" / "line.toml"
+EXAMPLE = ROOT / "systemd" / "simulated.toml"
 
 
 def command(name):
@@ -44,6 +44,10 @@ def wait_until(condition, seconds=30):
     while not condition():
         assert time.monotonic() < deadline_s, "waited in vain"
         time.sleep(0.002)
+
+
+def changed(config, section, **values):
+    return config.model_copy(update={section: getattr(config, section).model_copy(update=values)})
 
 
 def sprites(kinds, seed=0, length_px=150):

@@ -1,4 +1,5 @@
 import os
+import termios
 import tty
 from contextlib import suppress
 
@@ -34,3 +35,7 @@ class Terminal:
             while self._ends:
                 self._received += os.read(self._ends[0], 65536)
         return [line for line in self._received.decode().split("\r\n")[:-1] if line]
+
+    def clog(self):
+        """Stop the flow, as a reader that no longer reads does once its buffer is full."""
+        termios.tcflow(self._ends[1], termios.TCOOFF)

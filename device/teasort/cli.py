@@ -1,19 +1,27 @@
 """The `teasort` command. Each subcommand imports its own libraries, so that `--help` is quick."""
 
 import json
-import logging
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from teasort.errors import TeasortError
-from teasort.terminal import command_group, run_command
+from teasort.terminal import command_group, printable, run_command
 
 app = command_group("Grade tea in photos, and sort it on a belt.")
 
 ModelOption = Annotated[Path | None, typer.Option("--model", help="A model file.  [default: the starter]")]
 ConfigOption = Annotated[Path, typer.Option("--config", help="The line's TOML file.")]
+
+INSTALLED_CONFIG = Path("/etc/teasort/teasort.toml")
+
+
+class ModelAction(StrEnum):
+    SHOW = "show"
+    INSTALL = "install"
+    ROLLBACK = "rollback"
 
 
 @app.command()
@@ -94,10 +102,59 @@ def simulate(
 @app.command()
 def run(config: ConfigOption) -> None:
     """Sort: watch the belt, grade each item and fire the gates."""
-    from teasort.service.daemon import run_daemon
+    from teasort.service.daemon import Daemon
 
-    logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
-    run_daemon(config)
+    Daemon(config).run()
+
+
+@app.command()
+def doctor(config: ConfigOption = INSTALLED_CONFIG) -> None:
+    """Check the camera, pins, serial port, disk, configuration and model. Stop the service first."""
+    from teasort.service.doctor import examine
+
+    is_healthy = True
+    for subject, is_good, text in examine(config):
+        is_healthy &= is_good
+        print(f"{'ok' if is_good else 'FAULT':5} {subject:13}", "\n".join(map(printable, text.split("\n"))))
+    raise typer.Exit(0 if is_healthy else 1)
+
+
+@app.command()
+def model(
+    action: Annotated[ModelAction, typer.Argument()] = ModelAction.SHOW,
+    file: Annotated[Path | None, typer.Argument(help="The bundle to install.")] = None,
+    config: ConfigOption = INSTALLED_CONFIG,
+) -> None:
+    """Show the line's model, install another, or roll back. A running daemon follows."""
+    from teasort.service.config_file import parse_settings, read_settings, refuse
+    from teasort.service.model_store import ModelStore, find_model
+
+    if (file is None) == (action is ModelAction.INSTALL):
+        raise TeasortError("name a file after install, and only there: teasort model install tea.model")
+    line, problems = parse_settings(read_settings(config), config)
+    refuse(config, problems)
+    if file:
+        ModelStore(line).install(file)
+    elif action is ModelAction.ROLLBACK:
+        ModelStore(line).roll_back()
+    bundle, fault = find_model(line)
+    facts = {
+        "active": bundle.fingerprint,
+        "previous": line.state and ModelStore(line).choice().previous,
+        "fault": fault,
+    }
+    for key, value in (facts | {"classes": ", ".join(bundle.model.classes)} | bundle.scores).items():
+        if value is not None:
+            print(printable(f"{key}: {value}"))
+
+
+@app.command(hidden=True)
+def gates_off() -> None:
+    """Switch off the outputs that the last run claimed. The systemd unit runs this after any stop."""
+    from teasort.service.systemd import switch_off_claimed
+
+    if claim := switch_off_claimed():
+        print(f"switched off pins {', '.join(map(str, claim.active_low))}")
 
 
 def main() -> None:

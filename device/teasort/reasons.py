@@ -11,3 +11,5 @@ class Reason(StrEnum):
     LATE = "late"
     CROWDED = "crowded"
     GATE_LIMIT = "gate_limit"
+    PAUSED = "paused"
+    ALARM = "alarm"

@@ -65,6 +65,17 @@ def test_a_jet_closes_when_the_belt_stops_under_it():
     assert edges_ms[0, 1] < 500
 
 
+def test_a_flap_is_held_for_the_whole_item_even_through_a_short_stop():
+    edges_ms, outcomes = play([pulse(500, 60)], Motion([(0, 1000), (0.5, 0), (0.6, 1000)]), is_flap=True)
+    np.testing.assert_allclose(edges_ms, [[460, 620]], atol=0.1)
+    assert outcomes == {1: None}
+
+
+def test_a_flap_that_could_not_be_held_to_the_end_stays_shut():
+    edges_ms, outcomes = play([pulse(500, 300)], is_flap=True)
+    assert (edges_ms.size, outcomes) == (0, {1: Reason.GATE_LIMIT})
+
+
 def test_merged_pulses_cannot_outlast_the_longest_on_time():
     edges_ms, outcomes = play([pulse(500 + 10 * n, item=n) for n in range(40)], max_on_s=0.1, max_duty=1)
     assert np.diff(edges_ms).max() <= 100.01

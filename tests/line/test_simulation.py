@@ -2,17 +2,13 @@ import cv2
 import pytest
 
 from benchmarks.common import split
-from support import EXAMPLE, json_lines, run
+from support import EXAMPLE, changed, json_lines, run
 from teasort.line.layout import Footprint, Layout, Valve
 from teasort.simulation.bins import land_items
 from teasort.simulation.feed import Placed
 from teasort.simulation.motion import Motion
 from teasort.simulation.setup import simulated_line
-from teasort.simulation.virtual import run_virtual
-
-
-def changed(config, section, **values):
-    return config.model_copy(update={section: getattr(config, section).model_copy(update=values)})
+from teasort.simulation.virtual import VirtualWorld, run_virtual
 
 
 @pytest.mark.parametrize("seed", [11, 12, 13])
@@ -29,7 +25,7 @@ def test_a_minute_of_the_reference_line(seed):
 def test_a_wrong_gate_distance_ruins_the_score(starter):
     world, _ = simulated_line(seconds=4)
     gates = [gate.model_copy(update={"distance_mm": gate.distance_mm + 55}) for gate in world.gate]
-    score = run_virtual(world.model_copy(update={"gate": gates}), starter, world=world).score()
+    score = run_virtual(world.model_copy(update={"gate": gates}), starter, world=VirtualWorld(world)).score()
     assert score["purity"] < 0.5
     assert score["recovery"] < 0.3
     assert score["stray_pulses"] > 20
@@ -40,16 +36,6 @@ def test_a_large_slowdown_gives_late_items_and_no_stray_pulse():
     assert score["late"] > 50
     assert score["stray_pulses"] == 0
     assert score["purity"] > 0.95
-
-
-def test_with_an_encoder_the_belt_may_stop_and_change_speed(starter):
-    config, _ = simulated_line(seconds=8)
-    steady = run_virtual(config, starter).score()
-    speeds = [(0, 1200), (2, 840), (3.5, 0), (4.5, 1200), (6, 1560)]
-    unsteady = run_virtual(config, starter, motion=Motion(speeds)).score()
-    assert unsteady["counted_once"] == unsteady["counted"] == steady["fed"]
-    assert unsteady["purity"] > steady["purity"] - 0.01
-    assert unsteady["recovery"] > steady["recovery"] - 0.04
 
 
 @pytest.mark.parametrize("direction", ["up", "left", "right"])

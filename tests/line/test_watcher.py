@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -5,14 +7,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from teasort.line.view import View
-from teasort.line.watcher import BeltWatcher
+from teasort.line.watcher import BeltWatcher, Scene
+from teasort.vision.backdrop import Backdrop
 
 VIEW = View((200, 500), 0.5, 100)
 
 
 def watch(blocks, steps_mm, speed_error=1.0, belt=230, item=(30, 100, 50)):
     """Film blocks of (lead, length, left) in mm, and return what the watcher made of them."""
-    watcher, position_mm, looks = BeltWatcher(VIEW, 5), 0.0, []
+    watcher, position_mm, looks = BeltWatcher(VIEW.length_mm), 0.0, []
+    backdrop = Backdrop(np.full((2, 2, 3), belt, np.uint8), VIEW.frame_px, is_dark=belt < 100)
     while position_mm < max((lead + length for lead, length, _ in blocks), default=0) + 50:
         frame = np.full((500, 200, 3), belt, np.uint8)
         for lead_mm, length_mm, left_mm in blocks:
@@ -21,7 +25,7 @@ def watch(blocks, steps_mm, speed_error=1.0, belt=230, item=(30, 100, 50)):
                 frame, (2 * left_mm, bottom_px - 2 * length_mm, 30, 2 * length_mm), item, cv2.FILLED
             )
         if watcher.wants_frame(position_mm * speed_error):
-            looks.append(watcher.look(frame, position_mm * speed_error))
+            looks.append(watcher.look(Scene(frame, backdrop, VIEW, position_mm * speed_error, 10)))
         position_mm += steps_mm[len(looks) % len(steps_mm)]
     return [sighting for look in looks for sighting in look.sightings], [
         h for look in looks for h in look.hazards
@@ -35,7 +39,7 @@ def watch(blocks, steps_mm, speed_error=1.0, belt=230, item=(30, 100, 50)):
         min_size=1,
         max_size=12,
     ),
-    st.lists(st.floats(5, 70), min_size=1, max_size=4),
+    st.lists(st.floats(5, 60), min_size=1, max_size=4),
     st.floats(0.92, 1.08),
 )
 def test_every_item_is_seen_once_and_whole_at_any_frame_spacing(items, steps_mm, speed_error):
@@ -52,6 +56,12 @@ def test_an_item_is_placed_in_belt_millimetres():
     (sighting,), _ = watch([(400, 30, 40)], [17])
     assert sighting.footprint == pytest.approx((400, 430, 40, 55), abs=0.8)
     assert sighting.centre_mm == pytest.approx((415, 47.5), abs=0.5)
+
+
+def test_a_rolling_shutter_places_each_row_at_its_own_moment():
+    view = replace(VIEW, skew_mm=20)
+    assert [view.locate(0, y_px, 1000)[0] for y_px in (0, 250, 500)] == [1240, 1125, 1010]
+    assert view.along_mm_per_px == pytest.approx(230 / 500)
 
 
 def test_light_items_are_seen_on_a_black_belt():

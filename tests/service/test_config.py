@@ -6,10 +6,12 @@ from hypothesis import strategies as st
 
 from support import EXAMPLE, ROOT, run
 from teasort.errors import TeasortError
-from teasort.service.config import Config, Section
+from teasort.recognition.bundle import load_bundle
+from teasort.service.config import AnyConfig, Section
 from teasort.service.config_file import check_line, load_line, read_settings
 from teasort.simulation.setup import REFERENCE_LINE
 
+STARTER = load_bundle(None)
 FAULTY = """
 colour = "green"
 [camera]
@@ -52,7 +54,7 @@ def test_every_problem_is_reported_together_before_any_pin_is_touched(tmp_path):
     assert result.returncode == 1
     assert not (tmp_path / "pins.txt").exists()
     expected = [
-        "colour: unknown key; use model, camera",
+        "colour: unknown key; use model, state, camera",
         "camera.frames_per_sec: unknown key; did you mean frames_per_s?",
         "belt.width_mm: -360 is not allowed; it should be greater than or equal to 10",
         "gate[1].pins: pin 17 is also used by encoder.pin; give each its own pin",
@@ -124,7 +126,7 @@ def test_any_wrong_value_gets_a_message_and_no_crash(data):
         table = data.draw(st.sampled_from([table for table in tables if isinstance(table, dict)]))
         table[data.draw(st.sampled_from([*table, *table, *all_keys()]))] = data.draw(ANYTHING)
     try:
-        assert isinstance(check_line(line, REFERENCE_LINE)[0], Config)
+        assert isinstance(check_line(line, REFERENCE_LINE, lambda _: STARTER)[0], AnyConfig)
     except TeasortError as error:
         assert re.search(r"\d+ problems?\n  \w", str(error))
 

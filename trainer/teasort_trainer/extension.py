@@ -38,7 +38,7 @@ def add_classes(model_path: Path, folder: Path, output: Path, seed: int) -> tupl
     old = model.novelty
     new = with_centres(old, features, targets, len(dataset.classes))
     new = with_limits(
-        new, new.distances(features, targets), targets, margin=1.2
+        new, new.distances(features, targets), targets, dataset.is_original[dataset.is_known], margin=1.2
     )  # these rows set the centres
     extended = replace(
         model,

@@ -95,8 +95,10 @@ def _fit_in_full(
     folds = dataset.validated_folds
     jobs = ["head", "novelty", *folds]
     head, novelty, *distances = map_in_parallel(partial(_fit_part, dataset, candidate, seed), jobs, "Fitting")
-    targets = np.concatenate([dataset.targets[dataset.is_known & (dataset.folds == fold)] for fold in folds])
-    return head, with_limits(novelty, np.concatenate(distances), targets, novelty_margin)
+    rows = np.concatenate([np.flatnonzero(dataset.is_known & (dataset.folds == fold)) for fold in folds])
+    return head, with_limits(
+        novelty, np.concatenate(distances), dataset.targets[rows], dataset.is_original[rows], novelty_margin
+    )
 
 
 def _fit_part(dataset: Dataset, candidate: Candidate, seed: int, part: object) -> Any:

@@ -13,7 +13,7 @@ from teasort_trainer.heads.projections import balance, class_means, whitened_axe
 MIN_CONFIDENCE = 0.6
 
 _DIMENSIONS = 96
-_KEPT_SHARE = 0.97  # of held-out items of known classes, by their angle
+_KEPT_ITEMS, _KEPT_VIEWS = 0.955, 0.9  # of held-out items and their degraded views, by angle
 _WIDEST_GAP = 1.1  # times the gap that 99% of them stay within
 _TEMPERATURES = np.geomspace(0.1, 10, 41)
 
@@ -61,7 +61,9 @@ def with_centres(novelty: Novelty, features: Array, targets: Array, classes: int
     return replace(novelty, directions=unit_rows(directions), centres=centres, limits=open_limits)
 
 
-def with_limits(novelty: Novelty, distances: Array, targets: Array, margin: float) -> Novelty:
+def with_limits(
+    novelty: Novelty, distances: Array, targets: Array, is_original: Array, margin: float
+) -> Novelty:
     """Set each class's limits from the distances of held-out items."""
     logs = np.log(np.maximum(distances, 1e-6))
     overall = np.median(logs, axis=0)
@@ -71,5 +73,6 @@ def with_limits(novelty: Novelty, distances: Array, targets: Array, margin: floa
     ]
     typical = (np.array(own) + overall) / 2
     angle, gap = (logs - typical[targets]).T
-    reach = np.maximum([np.quantile(angle, _KEPT_SHARE), np.quantile(gap, 0.99) + np.log(_WIDEST_GAP)], 0.3)
+    widest_angle = max(np.quantile(angle[is_original], _KEPT_ITEMS), np.quantile(angle, _KEPT_VIEWS))
+    reach = np.maximum([widest_angle, np.quantile(gap, 0.99) + np.log(_WIDEST_GAP)], 0.3)
     return replace(novelty, limits=(margin * np.exp(typical + reach)).astype(np.float32))

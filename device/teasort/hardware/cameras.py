@@ -9,12 +9,17 @@ import cv2
 
 from teasort.arrays import Picture
 from teasort.errors import TeasortError
-from teasort.line.sorter import Frame
+from teasort.line.lookout import Frame
 from teasort.photos.reading import read_photo, require_photos
+
+
+class CameraError(TeasortError):
+    """A fault that opening the camera again may mend."""
 
 
 class Camera(Protocol):
     size_px: tuple[int, int]
+    readout_s: float  # from the top row to the bottom one; 0 for a global shutter
     dropped_frames: int
     has_ended: bool  # a recording has given its last frame
 
@@ -22,6 +27,18 @@ class Camera(Protocol):
         """The newest frame, or None if none comes in time. It can be read until the next call."""
 
     def close(self) -> None: ...
+
+
+class DropCounter:
+    """Frames that a live camera has lost show only as gaps between timestamps."""
+
+    def __init__(self, frames_per_s: float) -> None:
+        self._frames_per_s = frames_per_s
+        self._last_s: float | None = None
+
+    def missed_before(self, exposed_s: float) -> int:
+        last_s, self._last_s = self._last_s, exposed_s
+        return 0 if last_s is None else max(0, round((exposed_s - last_s) * self._frames_per_s) - 1)
 
 
 class Pace:
@@ -51,6 +68,8 @@ class Pace:
 class FolderCamera:
     """Pictures in the order of the numbers in their names."""
 
+    readout_s = 0.0
+
     def __init__(self, folder: Path, frames_per_s: float) -> None:
         self._paths = sorted(require_photos(folder), key=_natural_order)
         self._pace = Pace(frames_per_s)
@@ -77,6 +96,8 @@ class FolderCamera:
 
 
 class VideoCamera:
+    readout_s = 0.0
+
     def __init__(self, path: Path, frames_per_s: float | None) -> None:
         if not path.is_file():
             raise TeasortError(f"{path}: no such video file")

@@ -3,11 +3,11 @@
 import multiprocessing
 import time
 from contextlib import suppress
+from dataclasses import replace
 from typing import Self
 
 from teasort.errors import TeasortError
-from teasort.hardware.gate_loop import QUIET_LIMIT_S, GatePlan, GateReport, run_gates
-from teasort.line.schedule import Pulse
+from teasort.hardware.gate_loop import QUIET_LIMIT_S, GatePlan, GateReport, Orders, run_gates
 
 _START_LIMIT_S = 20
 
@@ -22,7 +22,7 @@ class GateProcess:
         self._process = context.Process(target=run_gates, args=(plan, far_end), name="teasort-gates")
         self._process.start()
         far_end.close()
-        self._unsent: list[Pulse] = []
+        self._unsent = Orders()
         self._asked_s: float | None = None
         self.cpu_s = 0.0
 
@@ -41,21 +41,24 @@ class GateProcess:
     def __exit__(self, *exception: object) -> None:
         with suppress(OSError):
             self._link.send(None)
-        self._process.join(0.05 if self._is_overdue() else 1)
+        self._process.join(0 if self._is_overdue() else 1)
         if self._process.exitcode != 0:
             # A pin keeps its level when its owner dies, so take the pins over and switch them off.
             self._process.kill()
             self._process.join()
-            self._plan.claim_outputs(self._plan.driver.open()).all_off()
+            self._plan.claim.switch_off()
         self._link.close()
 
-    def send(self, pulses: list[Pulse]) -> None:
-        """Pass pulses on. It is also the sign of life that keeps the gates working, so call it often."""
-        self._unsent += pulses
+    def send(self, orders: Orders) -> None:
+        """It is also the sign of life that keeps the gates working, so call it often."""
+        unsent = self._unsent
+        self._unsent = replace(
+            orders, pulses=unsent.pulses + orders.pulses, fixes=unsent.fixes + orders.fixes
+        )
         if self._asked_s is None:
             with suppress(OSError):  # `receive` reports the loss
                 self._link.send(self._unsent)
-            self._unsent, self._asked_s = [], time.monotonic()
+            self._unsent, self._asked_s = Orders(), time.monotonic()
 
     def receive(self) -> GateReport | None:
         """The answer to the last `send`, if it has come. Never waits."""

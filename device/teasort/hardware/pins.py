@@ -1,35 +1,36 @@
 """GPIO through gpiozero. The driver is the one that the configuration names, with no fallback."""
 
-import os
-import time
+import json
 from collections import deque
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, Self
 
 from gpiozero import GPIOZeroError, InputDevice, OutputDevice
-from gpiozero.pins.mock import MockFactory, MockPin
 
 from teasort.errors import TeasortError
 from teasort.line.odometer import Tick
-
-PinChange = tuple[float, int, bool]  # monotonic seconds, BCM number, electrical level
 
 
 @dataclass(frozen=True)
 class PinDriver:
     name: Literal["lgpio", "mock"]
-    trace: Path | None = None  # where mock pins note every change of level
+    trace: Path | None = None  # these two are for mock pins: see mock_pins
+    inputs: Path | None = None
 
     def open(self) -> Any:
         if self.name == "mock":
-            return MockFactory(pin_class=_traced_pin_class(self.trace) if self.trace else MockPin)
+            from teasort.hardware.mock_pins import mock_factory
+
+            return mock_factory(self.trace, self.inputs)
         try:
             from teasort.hardware.lgpio_pins import HeaderFactory
-        except ImportError as error:
+        except (ImportError, AttributeError) as error:  # pip's lgpio for some Pythons is an empty module
+            remedy = 'install python3-lgpio with apt, or set gpio.driver = "mock" away from a Pi'
+            raise TeasortError(f"cannot use GPIO ({error}); {remedy}") from None
+        except FileNotFoundError:
             raise TeasortError(
-                f'cannot use GPIO ({error}); install python3-lgpio, or set gpio.driver = "mock" away from a Pi'
+                f"lgpio needs a writable working directory, and {Path.cwd()} is not one"
             ) from None
         return HeaderFactory()
 
@@ -38,19 +39,40 @@ class Outputs:
     """Outputs claimed at their off level. `active_low` maps each pin to its polarity."""
 
     def __init__(self, factory: Any, active_low: dict[int, bool]) -> None:
-        self._devices = {}
-        for pin, is_active_low in active_low.items():
-            try:
-                self._devices[pin] = OutputDevice(pin, active_high=not is_active_low, pin_factory=factory)
-            except GPIOZeroError as error:
-                raise TeasortError(f"cannot claim GPIO {pin}: {error}") from None
+        self._devices = {
+            pin: _claim(OutputDevice, factory, pin, active_high=not low) for pin, low in active_low.items()
+        }
+        self._is_on = dict.fromkeys(active_low, False)
 
     def set(self, pin: int, is_on: bool) -> None:
-        self._devices[pin].value = is_on
+        if is_on != self._is_on[pin]:
+            self._devices[pin].value = self._is_on[pin] = is_on
 
     def all_off(self) -> None:
-        for device in self._devices.values():
-            device.off()
+        for pin, device in self._devices.items():
+            device.value = self._is_on[pin] = False
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The outputs that a run has taken. They are what is switched off, whatever the configuration says by then."""
+
+    driver: PinDriver
+    active_low: dict[int, bool]
+
+    def switch_off(self) -> None:
+        """A pin keeps its level when its owner dies, so take the pins over at their off level."""
+        Outputs(self.driver.open(), self.active_low).all_off()
+
+    def to_json(self) -> str:
+        trace = self.driver.trace and str(self.driver.trace)
+        return json.dumps({"driver": self.driver.name, "trace": trace, "active_low": self.active_low})
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        facts = json.loads(text)
+        driver = PinDriver(facts["driver"], facts["trace"] and Path(facts["trace"]))
+        return cls(driver, {int(pin): is_low for pin, is_low in facts["active_low"].items()})
 
 
 class TickSource(Protocol):
@@ -59,16 +81,17 @@ class TickSource(Protocol):
 
 
 class EdgeCounter:
-    """Rising edges on an input, with the kernel's timestamps."""
+    """Edges on an input, with the kernel's timestamps."""
 
-    def __init__(self, factory: Any, pin: int) -> None:
+    def __init__(self, factory: Any, pin: int, edges: Literal["rising", "falling"] = "rising") -> None:
         self._ticks: deque[Tick] = deque(maxlen=4096)  # ticks carry their count, so a lost one is harmless
         self._count = 0
-        self._device = InputDevice(pin, pull_up=True, pin_factory=factory)
-        self._device.pin.edges = "rising"
+        self._device = pulled_up(factory, pin)
+        self._device.pin.edges = edges
         self._device.pin.when_changed = self._on_edge
 
     def _on_edge(self, at_s: float, level: int) -> None:
+        # All inputs share lgpio's one thread, which an exception would end, so this does no more.
         self._count += 1
         self._ticks.append((at_s, self._count))
 
@@ -76,25 +99,12 @@ class EdgeCounter:
         return [self._ticks.popleft() for _ in range(len(self._ticks))]
 
 
-def read_trace(path: Path) -> list[PinChange]:
-    rows: Iterable[list[str]] = map(str.split, path.read_text().splitlines())
-    return [(float(at_s), int(pin), level == "1") for at_s, pin, level in rows]
+def pulled_up(factory: Any, pin: int) -> Any:
+    return _claim(InputDevice, factory, pin, pull_up=True)
 
 
-def _traced_pin_class(path: Path) -> type:
+def _claim(kind: Any, factory: Any, pin: int, **options: bool) -> Any:
     try:
-        trace = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o644)
-    except OSError as error:
-        raise TeasortError(f"{path}: cannot write the pin trace: {error.strerror}") from None
-
-    class TracedPin(MockPin):  # type: ignore[misc]
-        def output_with_state(self, state: bool) -> None:
-            self._function = "output"
-            self._set_state(state)
-
-        def _set_state(self, state: bool) -> None:
-            super()._set_state(state)
-            self.clear_states()  # gpiozero's own history would grow without end
-            os.write(trace, f"{time.monotonic():.6f} {self.info.name[4:]} {state:d}\n".encode())
-
-    return TracedPin
+        return kind(pin, pin_factory=factory, **options)
+    except GPIOZeroError as error:
+        raise TeasortError(f"cannot claim GPIO {pin}: {error}") from None

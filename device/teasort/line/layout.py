@@ -43,6 +43,7 @@ class Valve:
     max_on_s: float = 0.25
     max_duty: float = 0.5
     active_low: bool = False
+    is_flap: bool = False  # held open while the whole item passes; otherwise a jet, which gives one pulse
 
 
 @dataclass(frozen=True)

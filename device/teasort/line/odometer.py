@@ -1,12 +1,14 @@
 """How far the belt has travelled at any recent moment. Times are seconds on the monotonic clock."""
 
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Sequence
 from typing import Protocol
 
-Tick = tuple[float, int]  # the time of an encoder pulse, and how many there have been
+Tick = tuple[float, float]  # a time, and the count of encoder pulses or measured millimetres by then
 
 _REMEMBERED_TICKS = 2048
+_CRAWL_MM_S = 8
 _SPEED_WINDOW_S = 0.04
 _DELIVERY_S = 0.004  # a tick can reach us this long after it happened
 _MISSING_TICKS_AT_STOP = 2.5
@@ -35,6 +37,33 @@ class SetSpeed:
 
     def speed_mm_s(self) -> float:
         return self._speed_mm_s
+
+
+class PictureOdometer:
+    """Runs on from the last position that was measured in the picture, at the speed measured there."""
+
+    def __init__(self, first_speed_mm_s: float) -> None:
+        self._fixes: deque[Tick] = deque(maxlen=4)
+        self._speed_mm_s = first_speed_mm_s
+
+    def record(self, ticks: Sequence[Tick], complete_until_s: float) -> None:
+        self._fixes.extend(ticks)
+        if ticks and len(self._fixes) > 1:
+            overall, latest = (_speed_between(self._fixes[first], self._fixes[-1]) for first in (0, -2))
+            # Averaging steadies a steady speed, but would lag behind a change.
+            speed_mm_s = overall if abs(latest - overall) < 0.02 * overall else latest
+            self._speed_mm_s = speed_mm_s if speed_mm_s > _CRAWL_MM_S else 0.0
+
+    def position_mm(self, at_s: float) -> float:
+        fixed_s, position_mm = self._fixes[-1] if self._fixes else (at_s, 0.0)
+        return position_mm + self._speed_mm_s * (at_s - fixed_s)
+
+    def speed_mm_s(self) -> float:
+        return self._speed_mm_s
+
+
+def _speed_between(first: Tick, last: Tick) -> float:
+    return (last[1] - first[1]) / (last[0] - first[0])
 
 
 class EncoderOdometer:

@@ -56,7 +56,7 @@ class Router:
             own.lead_mm - valve.reach_mm, own.tail_mm + valve.reach_mm, *self._layout.edges_mm(valve.channel)
         )
         # The marks that may be under the middle of the gate while it is open.
-        stretches = [(own.lead_mm - half_reach_mm, own.tail_mm + half_reach_mm)]
+        stretches = [whole := (own.lead_mm - half_reach_mm, own.tail_mm + half_reach_mm)]
         for other, grade in self._on_belt:
             if grade != valve.grade and other.overlaps(swept, CLEARANCE_MM):
                 before_mm = other.lead_mm - half_reach_mm - CLEARANCE_MM
@@ -65,6 +65,8 @@ class Router:
                     ((start, min(end, before_mm)), (max(start, after_mm), end)) for start, end in stretches
                 ]
                 stretches = [(start, end) for pair in cut for start, end in pair if end > start]
+        if valve.is_flap and stretches != [whole]:
+            stretches = []
         # With no stretch left the pulse has no room, and the schedule reports the item as crowded.
         start_mm, end_mm = max(stretches, key=lambda s: s[1] - s[0], default=(waiting.centre_mm,) * 2)
         gate_mm = valve.distance_mm

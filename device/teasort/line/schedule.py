@@ -68,6 +68,18 @@ class _Output:
         return min(self.on_since_s + valve.max_on_s - now_s, until_hot_s)
 
 
+def _why_not_open(valve: Valve, overdue_s: float, to_close_s: float, left_s: float) -> Reason | None:
+    """A jet can make do with the end of its pulse. A flap must be in place first, and stay to the end."""
+    if valve.is_flap:
+        is_late, needed_s = overdue_s > valve.min_pulse_s, to_close_s
+    else:
+        is_late, needed_s = (
+            overdue_s > valve.min_pulse_s / 5 and to_close_s < valve.min_pulse_s,
+            valve.min_pulse_s,
+        )
+    return Reason.LATE if is_late else Reason.GATE_LIMIT if left_s < needed_s else None
+
+
 class PulseSchedule:
     """Call `advance` by `next_due_s`, and whenever pulses or encoder ticks have come."""
 
@@ -103,23 +115,24 @@ class PulseSchedule:
                 switches.append(switch)
         return switches
 
-    def cancel(self, now_s: float) -> list[Switch]:
+    def cancel(self, now_s: float, reason: Reason) -> list[Switch]:
         """Drop every pulse and close every valve."""
-        self._outcomes += [Outcome(pulse.item, Reason.LATE) for pulse in self._waiting]
+        self._outcomes += [Outcome(pulse.item, reason) for pulse in self._waiting]
         self._waiting.clear()
         self.next_due_s = math.inf
         switches = []
         for output in self._outputs.values():
             output.time_left_s(now_s)
             for pulse in output.pulses.copy():
-                self._cut_short(output, pulse, now_s, Reason.LATE)
+                self._cut_short(output, pulse, now_s, reason)
             if switch := self._follow_pulses(output, now_s, now_s):
                 switches.append(switch)
         return switches
 
     def _arm(self, pulse: Pulse, speed_mm_s: float) -> None:
         output = self._outputs[pulse.pin]
-        length_mm = min(output.valve.pulse_s * speed_mm_s, pulse.latest_mm - pulse.earliest_mm)
+        room_mm = pulse.latest_mm - pulse.earliest_mm
+        length_mm = room_mm if output.valve.is_flap else min(output.valve.pulse_s * speed_mm_s, room_mm)
         if length_mm < (output.valve.min_pulse_s - _ROUNDING_S) * speed_mm_s:
             self._outcomes.append(Outcome(pulse.item, Reason.CROWDED))
             return
@@ -130,27 +143,26 @@ class PulseSchedule:
         valve, due_s = output.valve, now_s
         left_s = output.time_left_s(now_s)
         for pulse in output.pulses.copy():
-            is_open = pulse.opened_s is not None
-            if not speed_mm_s:
-                if is_open:
-                    self._cut_short(output, pulse, now_s, Reason.LATE)
-                continue
-            to_open_s = (pulse.open_mm - position_mm) / speed_mm_s - valve.lag_s
-            to_close_s = (pulse.close_mm - position_mm) / speed_mm_s - valve.lag_s
-            if is_open and to_close_s <= _ROUNDING_S:
+            to_open_s, to_close_s = (
+                (mm - position_mm) / speed_mm_s - valve.lag_s if speed_mm_s else math.inf
+                for mm in (pulse.open_mm, pulse.close_mm)
+            )
+            if pulse.opened_s is None:
+                if to_open_s > _ROUNDING_S:
+                    self.next_due_s = min(self.next_due_s, now_s + to_open_s)
+                    continue
+                if reason := _why_not_open(valve, -to_open_s, to_close_s, left_s):
+                    self._finish(output, pulse, reason)
+                    continue
+                pulse.opened_s, due_s = now_s, now_s + to_open_s
+            if to_close_s <= _ROUNDING_S:
                 self._finish(output, pulse, None)
                 due_s = now_s + to_close_s
-            elif is_open and left_s <= _ROUNDING_S:
+            elif left_s <= _ROUNDING_S:
                 self._cut_short(output, pulse, now_s, Reason.GATE_LIMIT)
-            elif not is_open and to_open_s > _ROUNDING_S:
-                self.next_due_s = min(self.next_due_s, now_s + to_open_s)
-            elif not is_open and to_open_s < -valve.min_pulse_s / 5 and to_close_s < valve.min_pulse_s:
-                self._finish(output, pulse, Reason.LATE)
-            elif not is_open and left_s < valve.min_pulse_s:
-                self._finish(output, pulse, Reason.GATE_LIMIT)
+            elif not speed_mm_s and not valve.is_flap:
+                self._cut_short(output, pulse, now_s, Reason.LATE)
             else:
-                if not is_open:
-                    pulse.opened_s, due_s = now_s, now_s + to_open_s
                 self.next_due_s = min(self.next_due_s, now_s + min(to_close_s, left_s))
         return self._follow_pulses(output, now_s, due_s)
 
@@ -167,7 +179,8 @@ class PulseSchedule:
 
     def _cut_short(self, output: _Output, pulse: _Armed, now_s: float, reason: Reason) -> None:
         open_s = 0 if pulse.opened_s is None else now_s - pulse.opened_s
-        self._finish(output, pulse, None if open_s >= output.valve.min_pulse_s - _ROUNDING_S else reason)
+        has_worked = not output.valve.is_flap and open_s >= output.valve.min_pulse_s - _ROUNDING_S
+        self._finish(output, pulse, None if has_worked else reason)
 
     def _finish(self, output: _Output, pulse: _Armed, reason: Reason | None) -> None:
         output.pulses.remove(pulse)

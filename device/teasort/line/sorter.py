@@ -1,23 +1,26 @@
 """From frames to pulses, and from the gates' outcomes to one record for each item."""
 
 import math
-from collections.abc import Callable, Iterable
+import statistics
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
-from teasort.arrays import Picture
+from teasort.alarms import Alarm
 from teasort.line.layout import Footprint, Layout
-from teasort.line.odometer import Odometer
+from teasort.line.lookout import Frame, Lookout
+from teasort.line.odometer import Tick
+from teasort.line.photo_eye import TriggeredWatcher
 from teasort.line.router import Router
 from teasort.line.schedule import Outcome, Pulse
-from teasort.line.watcher import BeltWatcher
+from teasort.line.watcher import Sighting
 from teasort.reasons import Reason
 from teasort.recognition.model import Model, Verdict
 
-
-class Frame(NamedTuple):
-    exposed_s: float  # the middle of the exposure, on the monotonic clock
-    read: Callable[[], Picture]  # most frames are never read, so they need not be decoded or copied
+_NO_TIME = Verdict("-", 0.0, Reason.LATE)
+_BUSIEST_SHARE_OF_VIEW = 0.3  # that may pass during one look, so that the next still overlaps it
+_LONGEST_LOOK_S = 0.15  # well within what the gate process will wait for
+_OVERLOAD_LASTS_S = 5
 
 
 @dataclass(frozen=True)
@@ -26,71 +29,113 @@ class ItemRecord:
     seen_s: float
     in_view: Footprint  # with marks counted from the belt's position at `seen_s`
     channel: int
-    area_mm2: float
+    area_mm2: float | None
     verdict: Verdict
     pin: int | None = None  # the output that fired
     reason: Reason | None = None  # why none did, unless its grade simply has no gate
 
 
-class Sorter:
-    def __init__(
-        self,
-        model: Model,
-        layout: Layout,
-        watcher: BeltWatcher,
-        odometer: Odometer,
-        on_record: Callable[[ItemRecord], None],
-    ) -> None:
-        self.model = model
-        self.watcher = watcher
-        self.odometer = odometer
+class Ledger:
+    """Holds an item's record back until its gate has answered, so that each item is reported once."""
+
+    def __init__(self, on_record: Callable[[ItemRecord], None]) -> None:
         self.counted = 0
-        self.frames_read = 0
-        self._layout = layout
-        self._router = Router(layout)
+        self.in_flight: dict[int, list[ItemRecord]] = {}  # by the number that their pulse carries
         self._on_record = on_record
-        self._in_flight: dict[int, ItemRecord] = {}
 
-    @property
-    def has_items_in_flight(self) -> bool:
-        return bool(self._in_flight)
-
-    def see(self, frame: Frame, is_last: bool = False) -> list[Pulse]:
-        position_mm = self.odometer.position_mm(frame.exposed_s)
-        if not (is_last or (self.odometer.speed_mm_s() and self.watcher.wants_frame(position_mm))):
-            return []
-        look = self.watcher.look(frame.read(), position_mm, is_last)
-        self.frames_read += 1
-        for hazard in look.hazards:
-            self._router.add_hazard(hazard)
-        verdicts = self.model.grade_items([sighting.item for sighting in look.sightings])
-        for sighting, verdict in zip(look.sightings, verdicts, strict=True):
-            self.counted += 1
-            lead_mm, tail_mm, left_mm, right_mm = sighting.footprint
-            valve = self._router.add_item(self.counted, verdict.grade, sighting.footprint, sighting.centre_mm)
-            record = ItemRecord(
-                self.counted,
-                frame.exposed_s,
-                Footprint(lead_mm - position_mm, tail_mm - position_mm, left_mm, right_mm),
-                self._layout.channel_at(sighting.centre_mm[1]),
-                sighting.item.area_px * self.watcher.view.mm_per_px**2,
-                verdict,
-                valve.pin if valve else None,
-                verdict.reason,
-            )
-            if valve:
-                self._in_flight[record.number] = record
-            else:
-                self._on_record(record)
-        if is_last:
-            self._router.add_hazard(Footprint(self.watcher.settled_to_mm, math.inf, 0, self._layout.width_mm))
-        return self._router.release(math.inf if is_last else self.watcher.settled_to_mm)
+    def enter(self, record: ItemRecord, pulse: int) -> None:
+        self.counted += 1
+        if record.pin is None:
+            self._on_record(record)
+        else:
+            self.in_flight.setdefault(pulse, []).append(record)
 
     def settle(self, outcomes: Iterable[Outcome]) -> None:
-        for item, reason in outcomes:
-            if record := self._in_flight.pop(item, None):
+        for pulse, reason in outcomes:
+            for record in self.in_flight.pop(pulse, ()):
                 self._on_record(record if reason is None else replace(record, pin=None, reason=reason))
 
     def abandon(self) -> None:
-        """Record the items that are still on their way to a gate that will not fire."""
-        self.settle([Outcome(item, Reason.LATE) for item in self._in_flight])
+        """Report the items that are still on their way to a gate that will not fire."""
+        self.settle([Outcome(pulse, Reason.LATE) for pulse in self.in_flight])
+
+
+class Sorter:
+    """`model` may be replaced at any moment: a look reads it once."""
+
+    def __init__(self, model: Model, layout: Layout, lookout: Lookout, ledger: Ledger) -> None:
+        self.model = model
+        self.lookout = lookout
+        self.ledger = ledger
+        self.looks = self.graded = 0
+        self._layout = layout
+        self._router = Router(layout)
+        self._item_costs_s: deque[float] = deque([0.0], maxlen=5)
+        self._timed = 0
+        self._shed_s = -math.inf
+
+    def hear(self, ticks: Sequence[Tick], triggers_s: Sequence[float], at_s: float) -> None:
+        """Take in what the inputs have done up to a time."""
+        odometer, watcher = self.lookout.odometer, self.lookout.watcher
+        odometer.record(ticks, at_s)
+        if isinstance(watcher, TriggeredWatcher):
+            for trigger_s in triggers_s:
+                watcher.trigger(odometer.position_mm(trigger_s))
+
+    def take_fixes(self) -> list[Tick]:
+        fixes, self.lookout.fixes = self.lookout.fixes, []
+        return fixes
+
+    def note_cost(self, taken_s: float) -> None:
+        """Say how long `see` took. A sorter that cannot keep up then grades fewer items, and counts the rest."""
+        if self.graded > self._timed:
+            self._item_costs_s.append(taken_s / (self.graded - self._timed))
+            self._timed = self.graded
+
+    def see(self, frame: Frame, is_last: bool = False) -> list[Pulse]:
+        lookout = self.lookout
+        if (look := lookout.see(frame, self._most_items(), is_last)) is None:
+            return self._release(math.inf) if is_last else []
+        items = [sighting.item for sighting in look.sightings if sighting.item]
+        verdicts = self.model.grade_items(items)
+        self.looks, self.graded = self.looks + 1, self.graded + len(items)
+        lookout.health.check_refusals(verdicts)
+        if len(items) < len(look.sightings):
+            self._shed_s = frame.exposed_s
+        lookout.alarms.set(
+            Alarm.OVERLOAD,
+            frame.exposed_s < self._shed_s + _OVERLOAD_LASTS_S,
+            "items come faster than they can be graded",
+        )
+        for hazard in look.hazards:
+            self._router.add_hazard(hazard)
+        in_turn = iter(verdicts)
+        for sighting in look.sightings:
+            self._enter(sighting, next(in_turn) if sighting.item else _NO_TIME, frame.exposed_s)
+        return self._release(math.inf if is_last else lookout.watcher.settled_to_mm)
+
+    def _release(self, up_to_mm: float) -> list[Pulse]:
+        if up_to_mm > (settled_mm := self.lookout.watcher.settled_to_mm):
+            self._router.add_hazard(Footprint(settled_mm, math.inf, 0, self._layout.width_mm))
+        return self._router.release(up_to_mm)
+
+    def _most_items(self) -> float:
+        crossing_s = self.lookout.view.length_mm / max(self.lookout.odometer.speed_mm_s(), 1)
+        allowed_s = min(_BUSIEST_SHARE_OF_VIEW * crossing_s, _LONGEST_LOOK_S)
+        return max(1, allowed_s // max(statistics.median_low(self._item_costs_s), 1e-6))
+
+    def _enter(self, sighting: Sighting, verdict: Verdict, seen_s: float) -> None:
+        number, position_mm = self.ledger.counted + 1, self.lookout.odometer.position_mm(seen_s)
+        lead_mm, tail_mm, left_mm, right_mm = sighting.footprint
+        valve = self._router.add_item(number, verdict.grade, sighting.footprint, sighting.centre_mm)
+        record = ItemRecord(
+            number,
+            seen_s,
+            Footprint(lead_mm - position_mm, tail_mm - position_mm, left_mm, right_mm),
+            self._layout.channel_at(sighting.centre_mm[1]),
+            sighting.item.area_px * self.lookout.view.mm_per_px**2 if sighting.item else None,
+            verdict,
+            valve.pin if valve else None,
+            verdict.reason,
+        )
+        self.ledger.enter(record, number)

@@ -15,6 +15,9 @@ class View:
     mm_per_px: float
     belt_width_mm: float
     direction: Direction = "down"
+    skew_mm: float = (
+        0.0  # how far the belt moves while a rolling shutter reads from the top row to the bottom
+    )
 
     @property
     def is_sideways(self) -> bool:
@@ -36,6 +39,11 @@ class View:
     def belt_px(self) -> int:
         return min(round(self.belt_width_mm / self.mm_per_px), self.frame_across_px)
 
+    @property
+    def along_mm_per_px(self) -> float:
+        """A rolling shutter stretches a belt that runs with it, and squeezes one that runs against it."""
+        return self.mm_per_px + {"down": -1, "up": 1}.get(self.direction, 0) * self.skew_mm / self.length_px
+
     def crop(self, frame: Picture) -> Picture:
         """The belt alone, without a copy."""
         start_px = (self.frame_across_px - self.belt_px) // 2
@@ -56,6 +64,7 @@ class View:
         """The mark of a point in the picture, and its distance across the belt."""
         along_px, across_px = (x_px, y_px) if self.is_sideways else (y_px, x_px)
         to_exit_px = self.length_px - along_px if self.direction in ("down", "right") else along_px
+        position_mm += self.skew_mm * (y_px / self.frame_px[1] - 0.5)
         return position_mm + to_exit_px * self.mm_per_px, across_px * self.mm_per_px
 
     def footprint(self, box: Box, position_mm: float) -> Footprint:

@@ -1,21 +1,25 @@
 """Find each item on a moving belt once, by searching only belt that has not been searched."""
 
+import itertools
 import math
 from dataclasses import dataclass, field, replace
 
 from teasort.arrays import Picture
+from teasort.line.blemishes import LensSpots
 from teasort.line.layout import Footprint
 from teasort.line.tracker import Tracker
 from teasort.line.view import View
-from teasort.vision.belt_backdrop import BeltBackdrop
-from teasort.vision.finder import find_regions, look_closely
-from teasort.vision.geometry import rescale
+from teasort.vision.backdrop import Backdrop
+from teasort.vision.finder import Region, find_regions, look_closely
+from teasort.vision.geometry import Box, rescale
 from teasort.vision.item import Item
 
 # Shares of the view's length. Together they put an item near the middle of the frame, where the
-# light and the lens are best, and leave room for some dropped frames.
+# light and the lens are best, and leave room for some dropped frames. The strides differ, so that
+# evenly spaced items cannot look like one that stands still.
 _SEARCH_LINE = 0.78
-_STRIDE = 0.2
+_STRIDES = (0.16, 0.24)
+_LONGEST_STRIDE = 0.34
 
 _SEARCH_PX_PER_SHORTEST_ITEM = 5
 _FRAGMENT_SHARE = 0.3  # a piece this small, right beside a larger one, is taken for a part of it
@@ -23,8 +27,41 @@ _SPEED_ERROR = 0.12  # by which a set speed may be wrong without an item being c
 
 
 @dataclass(frozen=True)
+class Scene:
+    """One frame, ready to search."""
+
+    picture: Picture  # cropped to the belt
+    backdrop: Backdrop
+    view: View
+    position_mm: float
+    shortest_px: float
+
+    @property
+    def edge_mm(self) -> float:
+        """How near the end of a window a region must be to have been cut by it."""
+        return 1.5 * self.view.mm_per_px / self._search_scale + abs(self.view.skew_mm) * self.view.is_sideways
+
+    @property
+    def _search_scale(self) -> float:
+        return min(1, _SEARCH_PX_PER_SHORTEST_ITEM / self.shortest_px)
+
+    def regions(self, window: Box) -> list[Region]:
+        reduced = rescale(self.picture[window.slices], self._search_scale)
+        return find_regions(reduced, window, self.backdrop, self.shortest_px)
+
+    def items(self, region: Region) -> list[Item]:
+        return look_closely(self.picture, region, self.backdrop, self.shortest_px)
+
+    def footprint(self, box: Box) -> Footprint:
+        return self.view.footprint(box, self.position_mm)
+
+    def sighting(self, item: Item) -> "Sighting":
+        return Sighting(item, self.footprint(item.box), self.view.locate(*item.centre_px, self.position_mm))
+
+
+@dataclass(frozen=True)
 class Sighting:
-    item: Item
+    item: Item | None  # None if there was no time for a close look
     footprint: Footprint
     centre_mm: tuple[float, float]  # mark, across
 
@@ -34,76 +71,70 @@ class Look:
     """What one frame added."""
 
     sightings: list[Sighting] = field(default_factory=list)
-    hazards: list[Footprint] = field(default_factory=list)  # unseen belt, and more of an overlong item
+    hazards: list[Footprint] = field(default_factory=list)  # what no gate may hit, besides the items
 
 
 class BeltWatcher:
-    def __init__(self, view: View, shortest_item_mm: float) -> None:
-        self.view = view
+    def __init__(self, length_mm: float) -> None:
         self.settled_to_mm = -math.inf  # every item that starts before this mark has been reported
-        self.unseen_mm = 0.0
-        self._shortest_px = shortest_item_mm / view.mm_per_px
-        self._stride_mm = _STRIDE * view.length_mm
-        self._looked_at_mm = -math.inf
+        self.spots = LensSpots()
+        self._length_mm = length_mm
+        self._strides = itertools.cycle(_STRIDES)
+        self._looked_at_mm = self._due_mm = -math.inf
         self._tracker = Tracker()
-        self._backdrop: BeltBackdrop | None = None
 
     def wants_frame(self, position_mm: float) -> bool:
-        return position_mm - self._looked_at_mm >= self._stride_mm
+        return position_mm >= self._due_mm
 
-    def look(self, frame: Picture, position_mm: float, is_last: bool = False) -> Look:
-        """Search a frame that was exposed at `position_mm`. On the last one, report all that is in view."""
-        view, picture, look = self.view, self.view.crop(frame), Look()
-        if self._backdrop is None:
-            self._backdrop = BeltBackdrop(picture)
-            look.hazards.append(Footprint(-math.inf, position_mm, 0, view.belt_width_mm))
-            self.settled_to_mm = self._looked_at_mm = position_mm
+    def look(self, scene: Scene, most_items: float = math.inf, is_last: bool = False) -> Look:
+        """Search a frame. Items past `most_items` are only counted. The last frame reports all in view."""
+        look, position_mm, length_mm = Look(), scene.position_mm, self._length_mm
         if self.settled_to_mm < position_mm:
-            look.hazards.append(Footprint(self.settled_to_mm, position_mm, 0, view.belt_width_mm))
-            self.unseen_mm += position_mm - self.settled_to_mm
-        backdrop = self._backdrop.update(picture)
-        scale = min(1, _SEARCH_PX_PER_SHORTEST_ITEM / self._shortest_px)
-        edge_mm = 1.5 * view.mm_per_px / scale
-        slip_mm = 2 * edge_mm + _SPEED_ERROR * min(position_mm - self._looked_at_mm, view.length_mm)
-        self._looked_at_mm = position_mm
+            look.hazards.append(Footprint(self.settled_to_mm, position_mm, 0, scene.view.belt_width_mm))
+        slip_mm = 2 * scene.edge_mm + _SPEED_ERROR * min(position_mm - self._looked_at_mm, length_mm)
+        self._looked_at_mm, self._due_mm = position_mm, position_mm + next(self._strides) * length_mm
+        self.spots.check(scene.picture)
 
         # Whatever starts before this mark may have left the view by the next look.
-        now_or_never_mm = math.inf if is_last else position_mm + 1.6 * self._stride_mm
-        far_mm = view.length_mm * (1 if self.settled_to_mm < now_or_never_mm else _SEARCH_LINE)
-        window = view.window(min(self.settled_to_mm - slip_mm - position_mm, far_mm - slip_mm), far_mm)
-        searched = view.footprint(window, position_mm)
+        now_or_never_mm = math.inf if is_last else position_mm + _LONGEST_STRIDE * length_mm
+        far_mm = length_mm * (1 if self.settled_to_mm < now_or_never_mm else _SEARCH_LINE)
+        near_mm = min(self.settled_to_mm - position_mm, far_mm) - slip_mm - abs(scene.view.skew_mm) / 2
+        window = scene.view.window(max(near_mm, 0), far_mm)
+        searched = scene.footprint(window)
+        inner = searched._replace(
+            lead_mm=searched.lead_mm + scene.edge_mm, tail_mm=searched.tail_mm - scene.edge_mm
+        )
         self.settled_to_mm = searched.tail_mm
 
-        def is_leaving(footprint: Footprint) -> bool:
-            return footprint.lead_mm < searched.lead_mm + edge_mm
-
-        for region in find_regions(
-            rescale(picture[window.slices], scale), window, backdrop, self._shortest_px
-        ):
-            extent = view.footprint(region.box, position_mm)
-            is_known = self._tracker.covers if is_leaving(extent) else self._tracker.matches
-            if is_known(extent, slip_mm):
+        for region in scene.regions(window):
+            extent = scene.footprint(region.box)
+            is_known = self._tracker.covers if extent.lead_mm < inner.lead_mm else self._tracker.matches
+            if is_known(extent, slip_mm) or self.spots.explain(
+                region.box, scene.picture, scene.view.mm_per_px
+            ):
                 continue
-            if extent.tail_mm > searched.tail_mm - edge_mm and extent.lead_mm > now_or_never_mm:
+            if extent.tail_mm > inner.tail_mm and extent.lead_mm > now_or_never_mm:
                 self.settled_to_mm = min(self.settled_to_mm, extent.lead_mm)  # it is still arriving
                 continue
-            new = []
-            items = look_closely(picture, region, backdrop, self._shortest_px)
-            for item in items:
-                footprint = view.footprint(item.box, position_mm)
-                is_fragment = any(item.area_px < _FRAGMENT_SHARE * other.area_px for other in items)
-                if is_fragment or (is_leaving(footprint) and self._tracker.touches(footprint)):
-                    look.hazards.append(footprint)
-                elif not self._tracker.matches(footprint, slip_mm):
-                    is_whole = (
-                        not is_leaving(footprint) and footprint.tail_mm < searched.tail_mm - edge_mm / 2
-                    )
-                    seen = item if is_whole else replace(item, is_cut_off=True)
-                    look.sightings.append(
-                        Sighting(seen, footprint, view.locate(*item.centre_px, position_mm))
-                    )
-                new.append(footprint)
-            for footprint in (extent, *new):
+            if len(look.sightings) < most_items:
+                sightings = [scene.sighting(item) for item in scene.items(region)]
+            else:
+                sightings = [Sighting(None, extent, (extent.lead_mm, (extent.left_mm + extent.right_mm) / 2))]
+            self._report(sightings, inner, slip_mm, look)
+            for footprint in (extent, *(sighting.footprint for sighting in sightings)):
                 self._tracker.remember(footprint)
         self._tracker.forget_before(position_mm - slip_mm)
         return look
+
+    def _report(self, sightings: list[Sighting], inner: Footprint, slip_mm: float, look: Look) -> None:
+        largest_px = max((sighting.item.area_px for sighting in sightings if sighting.item), default=0)
+        for sighting in sightings:
+            item, footprint = sighting.item, sighting.footprint
+            is_leaving = footprint.lead_mm < inner.lead_mm
+            is_fragment = item is not None and item.area_px < _FRAGMENT_SHARE * largest_px
+            if is_fragment or (is_leaving and self._tracker.touches(footprint)):
+                look.hazards.append(footprint)
+            elif not self._tracker.matches(footprint, slip_mm):
+                if item and (is_leaving or footprint.tail_mm > inner.tail_mm):
+                    sighting = replace(sighting, item=replace(item, is_cut_off=True))
+                look.sightings.append(sighting)

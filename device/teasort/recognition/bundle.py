@@ -83,21 +83,27 @@ def save_bundle(path: Path, model: Model, scores: dict[str, Any], test_cutouts: 
             for name, content in {_MANIFEST: json.dumps(manifest, indent=1).encode(), **members}.items():
                 # A bare ZipInfo has a fixed date, so the same model gives the same bytes.
                 archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-        _read(scratch.read_bytes(), path)
+        parse_bundle(scratch.read_bytes(), path)
 
 
 def load_bundle(path: Path | None) -> Bundle:
     """Read a bundle, or the starter model for None, and replay its test pictures."""
-    path = path or STARTER
+    return parse_bundle(read_bundle_file(path or STARTER), path or STARTER)
+
+
+def read_bundle_file(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(MOST_UNPACKED_MB * 2**20)
+            return file.read(min(path.stat().st_size, MOST_UNPACKED_MB * 2**20))
     except OSError as error:
         raise TeasortError(f"{path}: cannot open this model: {error.strerror}") from None
-    return _read(content, path)
 
 
-def _read(content: bytes, path: Path) -> Bundle:
+def fingerprint_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:8]
+
+
+def parse_bundle(content: bytes, path: Path) -> Bundle:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_MB * 2**20:
@@ -115,7 +121,7 @@ def _read(content: bytes, path: Path) -> Bundle:
         )
         cutouts = [Cutout(picture, mask) for picture, mask in zip(pictures, masks, strict=True)]
         _replay(model, cutouts, expected, path)
-        return Bundle(model, manifest["scores"], cutouts, hashlib.sha256(content).hexdigest()[:8])
+        return Bundle(model, manifest["scores"], cutouts, fingerprint_of(content))
     except _SIGNS_OF_DAMAGE as error:
         raise TeasortError(
             f"{path}: damaged, cut short or not a teasort model ({error}); copy it again or fit a new one"

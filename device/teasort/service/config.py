@@ -1,4 +1,4 @@
-"""The settings of a line. docs/configuration.md explains each key."""
+"""The settings of a line, or of a still station. docs/configuration.md explains each key."""
 
 import os
 import unicodedata
@@ -12,12 +12,17 @@ from teasort.line.view import View
 
 
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
-    return (info.context or {}).get("folder", Path.cwd()) / os.path.expanduser(path)  # noqa: PTH111  # Path's raises
+    if "\0" in str(path):
+        raise ValueError("a path cannot hold a null character")
+    # Path.expanduser raises for an unknown user.
+    return (info.context or {}).get("folder", Path.cwd()) / os.path.expanduser(path)  # noqa: PTH111
 
 
 FilePath = Annotated[Path, Field(strict=False), AfterValidator(_beside_the_file)]
 Name = Annotated[str, AfterValidator(lambda name: unicodedata.normalize("NFC", name))]
 Pin = Annotated[int, Field(ge=0, le=27)]
+Side = Annotated[int, Field(ge=64, le=8192)]
+Gain = Annotated[float, Field(gt=0, le=32)]  # 0 would mean automatic
 
 
 class Section(BaseModel):
@@ -25,17 +30,28 @@ class Section(BaseModel):
 
 
 class CameraSettings(Section):
-    source: Literal["video", "folder", "simulated"]
-    mm_per_px: float = Field(ge=0.01, le=5)
+    source: Literal["picamera", "usb", "video", "folder", "simulated"]
+    mm_per_px: float | None = Field(None, ge=0.01, le=5)
     path: FilePath | None = None
+    index: int = Field(0, ge=0, le=63)
     frames_per_s: float | None = Field(None, ge=1, le=500)
-    width_px: int = Field(1456, ge=64, le=8192)
-    height_px: int = Field(1088, ge=64, le=8192)
-    direction: Direction = "down"
+    width_px: Side = 1456
+    height_px: Side = 1088
+    exposure_us: int | None = Field(None, ge=10, le=1_000_000)
+    gain: Gain = 1
+    colour_gains: list[Gain] | None = Field(None, min_length=2, max_length=2)
+    focus_mm: float | None = Field(None, ge=30, le=100_000)
+    sensor_mode: list[Side] | None = Field(None, min_length=2, max_length=2)
+    readout_ms: float | None = Field(None, ge=0, le=200)
 
     @property
     def rate_hz(self) -> float:
-        return self.frames_per_s or 60
+        return self.frames_per_s or (60 if self.source == "simulated" else 30)
+
+
+class BeltCameraSettings(CameraSettings):
+    mm_per_px: float = Field(ge=0.01, le=5)
+    direction: Direction = "down"
 
 
 class BeltSettings(Section):
@@ -44,6 +60,9 @@ class BeltSettings(Section):
     channels: int = Field(1, ge=1, le=64)
     items_per_s: float = Field(10, gt=0, le=2000)
     shortest_item_mm: float = Field(5, ge=0.5, le=200)
+    speed_from_picture: bool = False
+    colour: Literal["light", "dark"] = "light"
+    length_mm: float | None = Field(None, ge=500, le=200_000)
 
 
 class EncoderSettings(Section):
@@ -52,7 +71,14 @@ class EncoderSettings(Section):
     pin: Pin | None = None
 
 
+class TriggerSettings(Section):
+    pin: Pin
+    eye_mm: float = Field(gt=0, le=10_000)
+    active_low: bool = True
+
+
 class ValveSettings(Section):
+    kind: Literal["jet", "flap"] = "jet"
     lag_ms: float = Field(10, ge=0, le=1000)
     pulse_ms: float = Field(12, ge=1, le=2000)
     min_pulse_ms: float = Field(5, ge=1, le=2000)
@@ -70,14 +96,39 @@ class GateSettings(ValveSettings):
     pins: list[Pin]
 
 
+class StillSettings(Section):
+    button_pin: Pin | None = None
+    every_s: float | None = Field(None, ge=0.1, le=86_400)
+
+
+class OutputSettings(Section):
+    grade: Name
+    pin: Pin
+    pulse_ms: float = Field(500, ge=5, le=10_000)
+    active_low: bool = False
+
+
 class GpioSettings(Section):
     driver: Literal["lgpio", "mock"] = "lgpio"
+    pause_pin: Pin | None = None
+    fault_lamp_pin: Pin | None = None
     trace: FilePath | None = None
+    inputs: FilePath | None = None
 
 
 class SerialSettings(Section):
     port: str = Field(min_length=1)
     baud: int = Field(115_200, ge=300, le=4_000_000)
+    totals_every_s: float = Field(10, ge=1, le=3600)
+
+
+class EventSettings(Section):
+    """A change in the simulated world, which holds until another undoes it."""
+
+    at_s: float = Field(ge=0)
+    speed_mm_s: float | None = Field(None, ge=0, le=5000)
+    lamp: float | None = Field(None, ge=0, le=4)
+    camera: Literal["working", "stalled", "absent"] | None = None
 
 
 class SimulationSettings(Section):
@@ -85,17 +136,49 @@ class SimulationSettings(Section):
     seconds: float | None = Field(None, gt=0, le=1e6)
     scatter: bool = False
     items: FilePath | None = None
+    grading_ms: float = Field(0, ge=0, le=1000)
+    event: list[EventSettings] = []
 
 
-class Config(Section):
+class Station(Section):
+    """What a line and a still station have in common."""
+
     model: FilePath | None = None
+    state: FilePath | None = None
     camera: CameraSettings
-    belt: BeltSettings
-    encoder: EncoderSettings | None = None
-    valves: ValveSettings = ValveSettings()
-    gate: list[GateSettings] = []
     gpio: GpioSettings = GpioSettings()
     serial: SerialSettings | None = None
+
+
+class StillConfig(Station):
+    still: StillSettings
+    output: list[OutputSettings] = []
+
+    def layout(self) -> Layout:
+        valves = [
+            Valve(
+                each.pin,
+                each.grade,
+                0,
+                0,
+                lag_s=0,
+                pulse_s=each.pulse_ms / 1000,
+                max_on_s=each.pulse_ms / 500,
+                max_duty=1,
+                active_low=each.active_low,
+            )
+            for each in self.output
+        ]
+        return Layout(1, 1, tuple(valves))
+
+
+class Config(Station):
+    camera: BeltCameraSettings
+    belt: BeltSettings
+    encoder: EncoderSettings | None = None
+    trigger: TriggerSettings | None = None
+    valves: ValveSettings = ValveSettings()
+    gate: list[GateSettings] = []
     simulation: SimulationSettings = SimulationSettings()
 
     def gates(self) -> list[GateSettings]:
@@ -121,6 +204,7 @@ class Config(Section):
                 gate.max_on_ms / 1000,
                 gate.max_duty,
                 gate.active_low,
+                gate.kind == "flap",
             )
             for gate in self.gates()
             for channel, pin in enumerate(gate.pins)
@@ -130,3 +214,6 @@ class Config(Section):
     def view(self, frame_px: tuple[int, int] | None = None) -> View:
         frame_px = frame_px or (self.camera.width_px, self.camera.height_px)
         return View(frame_px, self.camera.mm_per_px, self.belt.width_mm, self.camera.direction)
+
+
+AnyConfig = Config | StillConfig

@@ -3,10 +3,11 @@
 A value that has already been reported arrives here as NaN, for which every comparison is false.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from teasort.service.config import Config
+from teasort.recognition.model import Model
+from teasort.service.config import AnyConfig, Config, StillConfig
 from teasort.service.serial_lines import ITEM_LINE_BYTES, word
 
 _RESERVED_PINS = {0: "the HAT EEPROM", 1: "the HAT EEPROM", 14: "the serial port", 15: "the serial port"}
@@ -16,6 +17,8 @@ _USABLE_SHARE_OF_BAUD = 0.8  # the rest is for bursts, totals and alarms
 _BAUD_RATES = (9600, 19_200, 38_400, 57_600, 115_200, 230_400, 460_800, 921_600, 2_000_000)
 _MOST_TICKS_PER_S = 1000
 _LEAST_FRAMES_PER_VIEW = 3
+_LONGEST_SMEAR_MM = 1.0
+_LONG_SHOOT_MM = 60
 
 
 class Problem(NamedTuple):
@@ -23,17 +26,49 @@ class Problem(NamedTuple):
     fault: str
     remedy: str
 
+    def __str__(self) -> str:
+        return f"{self.key}: {'; '.join(filter(None, (self.fault, self.remedy)))}"
 
-def check_config(config: Config, classes: Sequence[str] | None) -> Iterator[Problem]:
-    """`classes` are the model's, or None if it could not be loaded."""
+
+def check_config(config: AnyConfig) -> Iterator[Problem]:
     yield from _check_camera(config)
-    yield from _check_encoder(config)
     yield from _check_pins(config)
-    yield from _check_gates(config, classes)
-    yield from _check_baud(config, classes or ())
+    if isinstance(config, StillConfig):
+        yield from _check_still(config)
+    else:
+        yield from _check_position(config)
+        yield from _check_gates(config)
 
 
-def check_view(config: Config, frame_px: tuple[int, int]) -> Iterator[Problem]:
+def check_model(config: AnyConfig, model: Model | None) -> Iterator[Problem]:
+    """What depends on the model. With None, for one that could not be loaded, as much as can be said."""
+    if model and model.whole_frame and isinstance(config, Config):
+        yield Problem("model", "it grades whole frames, not items on a belt", "fit it without --whole-frame")
+    table, rows = ("gate", config.gate) if isinstance(config, Config) else ("output", config.output)
+    first_with = dict[str, int]()
+    for number, grade in enumerate((row.grade for row in rows), 1):
+        key = f"{table}[{number}].grade"
+        if model and isinstance(grade, str) and grade not in model.classes:
+            yield Problem(key, f"the model has no {grade!r}", f"use one of {', '.join(model.classes)}")
+        elif isinstance(grade, str) and first_with.setdefault(grade, number) != number:
+            yield Problem(
+                key, f"{grade!r} already goes to {table}[{first_with[grade]}]", f"give each grade one {table}"
+            )
+    if config.serial and isinstance(config, Config):
+        line_bytes = ITEM_LINE_BYTES + max(
+            len(word(name).encode()) for name in (model.classes if model else "x")
+        )
+        needed = 10 * line_bytes * config.belt.items_per_s / _USABLE_SHARE_OF_BAUD
+        if config.serial.baud < needed:
+            enough = next((baud for baud in _BAUD_RATES if baud >= needed), round(needed))
+            yield Problem(
+                "serial.baud", f"too slow for {config.belt.items_per_s:g} items a second", f"use {enough}"
+            )
+
+
+def check_view(config: AnyConfig, frame_px: tuple[int, int]) -> Iterator[Problem]:
+    if isinstance(config, StillConfig):
+        return
     view = config.view(frame_px)
     if config.belt.width_mm > 1.02 * (seen_mm := view.frame_across_px * view.mm_per_px):
         fault = f"the camera sees only {seen_mm:.0f} mm across the belt"
@@ -44,40 +79,83 @@ def check_view(config: Config, frame_px: tuple[int, int]) -> Iterator[Problem]:
     if config.camera.rate_hz < least_hz:
         fault = f"at this belt speed an item would be in fewer than {_LEAST_FRAMES_PER_VIEW} frames"
         yield Problem("camera.frames_per_s", fault, f"use at least {least_hz + 0.5:.0f}, or slow the belt")
+    if config.trigger and config.trigger.eye_mm < view.length_mm / 2:
+        remedy = f"put it {view.length_mm / 2 + 0.5:.0f} mm or more before the end of the view"
+        yield Problem("trigger.eye_mm", "an item would be leaving the view by the time it is seen", remedy)
 
 
-def _check_camera(config: Config) -> Iterator[Problem]:
+def _check_camera(config: AnyConfig) -> Iterator[Problem]:
     camera = config.camera
     if camera.source in ("video", "folder") and camera.path is None:
         yield Problem("camera.path", "is missing", f"name the {camera.source} to play")
     if camera.source == "folder" and camera.frames_per_s is None:
         yield Problem("camera.frames_per_s", "is missing", "give the rate at which the frames were taken")
-    if camera.source == "simulated":
+    if camera.source in ("picamera", "usb", "simulated"):
         yield from check_view(config, (camera.width_px, camera.height_px))
-    if config.gpio.trace and config.gpio.driver == "lgpio":
-        yield Problem("gpio.trace", "only mock pins keep a trace", 'remove it, or set gpio.driver = "mock"')
+    if camera.source in ("picamera", "usb") and camera.exposure_us is None:
+        yield Problem(
+            "camera.exposure_us", "is missing", "give one at which the bare background reads about 220"
+        )
+    if camera.source == "picamera" and camera.colour_gains is None:
+        yield Problem("camera.colour_gains", "is missing", "give [red, blue], such as [2.0, 1.8]")
+    if (exposure_s := (camera.exposure_us or 0) / 1e6) > 1 / camera.rate_hz:
+        yield Problem("camera.exposure_us", "longer than a frame", "shorten it, or lower camera.frames_per_s")
+    elif isinstance(config, Config) and exposure_s * config.belt.speed_mm_s > _LONGEST_SMEAR_MM:
+        remedy = f"use {1e6 * _LONGEST_SMEAR_MM // config.belt.speed_mm_s:.0f} or less, with more light"
+        yield Problem(
+            "camera.exposure_us", f"items would smear by more than {_LONGEST_SMEAR_MM:g} mm", remedy
+        )
+    for key in ("trace", "inputs"):
+        if getattr(config.gpio, key) and config.gpio.driver == "lgpio":
+            yield Problem(f"gpio.{key}", "is for mock pins only", 'remove it, or set gpio.driver = "mock"')
 
 
-def _check_encoder(config: Config) -> Iterator[Problem]:
+def _check_still(config: StillConfig) -> Iterator[Problem]:
+    if config.still.button_pin is None and config.still.every_s is None:
+        yield Problem("still", "nothing would take a picture", "give button_pin, every_s or both")
+    if config.camera.source == "simulated":
+        yield Problem(
+            "camera.source", "the simulated camera shows a belt", 'use "folder" to try the still mode'
+        )
+
+
+def _check_position(config: Config) -> Iterator[Problem]:
     if (encoder := config.encoder) is None:
         return
+    if config.belt.speed_from_picture is True:
+        yield Problem(
+            "belt.speed_from_picture", "the encoder gives the position", "remove this key or [encoder]"
+        )
     if encoder.source == "gpio" and encoder.pin is None:
         yield Problem("encoder.pin", "is missing", "give the BCM number of the encoder's pin, from 2 to 8")
+    if encoder.source == "simulated" and config.camera.source in ("picamera", "usb"):
+        yield Problem("encoder.source", "a simulated encoder knows nothing of a real belt", 'use "gpio"')
     if config.belt.speed_mm_s / encoder.mm_per_pulse > _MOST_TICKS_PER_S:
         least_mm = config.belt.speed_mm_s / _MOST_TICKS_PER_S
         fault = f"more than {_MOST_TICKS_PER_S} pulses a second may be miscounted"
         yield Problem("encoder.mm_per_pulse", fault, f"use an encoder with at least {least_mm:g} mm a pulse")
 
 
-def _check_pins(config: Config) -> Iterator[Problem]:
-    uses: list[tuple[str, int | None, bool | None]] = []
-    if config.encoder:
-        uses.append(("encoder.pin", config.encoder.pin, None))
+def _pin_uses(config: AnyConfig) -> Iterator[tuple[str, int | None, bool | None]]:
+    """Each pin's key and number, and its polarity if it drives a gate."""
+    yield "gpio.pause_pin", config.gpio.pause_pin, None
+    yield "gpio.fault_lamp_pin", config.gpio.fault_lamp_pin, None
+    if isinstance(config, StillConfig):
+        yield "still.button_pin", config.still.button_pin, None
+        yield from (
+            (f"output[{n}].pin", each.pin, each.active_low) for n, each in enumerate(config.output, 1)
+        )
+        return
+    yield "encoder.pin", config.encoder.pin if config.encoder else None, None
+    yield "trigger.pin", config.trigger.pin if config.trigger else None, None
     for number, gate in enumerate(config.gates(), 1):
         if isinstance(gate.pins, list):
-            uses += [(f"gate[{number}].pins", pin, gate.active_low) for pin in gate.pins]
+            yield from ((f"gate[{number}].pins", pin, gate.active_low) for pin in gate.pins)
+
+
+def _check_pins(config: AnyConfig) -> Iterator[Problem]:
     first_use: dict[int, str] = {}
-    for key, pin, active_low in uses:
+    for key, pin, active_low in _pin_uses(config):
         if not isinstance(pin, int):
             continue
         if pin in first_use:
@@ -94,18 +172,10 @@ def _check_pins(config: Config) -> Iterator[Problem]:
         first_use.setdefault(pin, key)
 
 
-def _check_gates(config: Config, classes: Sequence[str] | None) -> Iterator[Problem]:
-    belt, first_gate = config.belt, dict[str, int]()
-    for number, gate in enumerate(config.gates(), 1):
+def _check_gates(config: Config) -> Iterator[Problem]:
+    belt = config.belt
+    for number, (gate, own) in enumerate(zip(config.gates(), config.gate, strict=True), 1):
         key = f"gate[{number}]"
-        if isinstance(gate.grade, str):
-            if classes is not None and gate.grade not in classes:
-                yield Problem(
-                    f"{key}.grade", f"the model has no {gate.grade!r}", f"use one of {', '.join(classes)}"
-                )
-            elif first_gate.setdefault(gate.grade, number) != number:
-                fault = f"{gate.grade!r} already goes to gate[{first_gate[gate.grade]}]"
-                yield Problem(f"{key}.grade", fault, "give each grade one gate")
         if isinstance(gate.pins, list) and abs(len(gate.pins) - belt.channels) > 0:
             fault = f"{len(gate.pins)} pins for {belt.channels} channels"
             yield Problem(f"{key}.pins", fault, "list one pin for each channel")
@@ -117,20 +187,16 @@ def _check_gates(config: Config, classes: Sequence[str] | None) -> Iterator[Prob
                 fault,
                 f"move the gate to {least_mm + 0.5:.0f} mm or more, or slow the belt",
             )
+        if gate.kind == "flap" and gate.max_on_ms < (
+            held_ms := 1000 * (_LONG_SHOOT_MM + gate.reach_mm) / belt.speed_mm_s
+        ):
+            yield Problem(
+                f"{key}.max_on_ms",
+                "too short to hold a flap while a shoot passes",
+                f"use {held_ms + 0.5:.0f} or more",
+            )
         for lower, upper in (("min_pulse_ms", "pulse_ms"), ("pulse_ms", "max_on_ms")):
             if getattr(gate, lower) > getattr(gate, upper):
-                section = key if {lower, upper} & config.gate[number - 1].model_fields_set else "valves"
+                section = key if {lower, upper} & own.model_fields_set else "valves"
                 fault = f"{getattr(gate, lower):g} is more than {upper}, {getattr(gate, upper):g}"
                 yield Problem(f"{section}.{lower}", fault, f"lower it, or raise {upper}")
-
-
-def _check_baud(config: Config, classes: Sequence[str]) -> Iterator[Problem]:
-    if config.serial is None:
-        return
-    line_bytes = ITEM_LINE_BYTES + max((len(word(name).encode()) for name in classes), default=12)
-    needed = 10 * line_bytes * config.belt.items_per_s / _USABLE_SHARE_OF_BAUD
-    if config.serial.baud < needed:
-        enough = next((baud for baud in _BAUD_RATES if baud >= needed), round(needed))
-        yield Problem(
-            "serial.baud", f"too slow for {config.belt.items_per_s:g} items a second", f"use {enough}"
-        )

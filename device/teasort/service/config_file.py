@@ -3,24 +3,24 @@
 import difflib
 import math
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from teasort.errors import TeasortError
 from teasort.recognition.bundle import Bundle, load_bundle
-from teasort.service.config import Config, Section
-from teasort.service.config_checks import Problem, check_config
+from teasort.service.config import AnyConfig, Config, Pin, Section, StillConfig
+from teasort.service.config_checks import Problem, check_config, check_model
 
 _MOST_BYTES = 2**20
 
 
-def load_line(path: Path, model: Path | None = None) -> tuple[Config, Bundle]:
+def load_line(path: Path, model: Path | None = None) -> tuple[AnyConfig, Bundle]:
     """A checked configuration and its model. `model` takes the place of the one that the file names."""
-    return check_line(read_settings(path), path, model)
+    return check_line(read_settings(path), path, lambda config: load_bundle(model or config.model))
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -41,62 +41,70 @@ def read_settings(path: Path) -> dict[str, Any]:
         ) from None
 
 
-def check_line(settings: dict[str, Any], path: Path, model: Path | None = None) -> tuple[Config, Bundle]:
-    context = {"folder": path.parent.absolute()}
-    problems = []
-    try:
-        config = Config.model_validate(settings, context=context)
-    except ValidationError as error:
-        problems = [_explain(details) for details in error.errors()]
-        config = _salvage(Config, settings, context)
+def check_line(
+    settings: dict[str, Any], path: Path, find_model: Callable[[AnyConfig], Bundle]
+) -> tuple[AnyConfig, Bundle]:
+    config, problems = parse_settings(settings, path)
     bundle = None
-    if isinstance(model_path := model or config.model, Path | None):
+    if isinstance(config.model, Path | None) and isinstance(config.state, Path | None):
         try:
-            bundle = load_bundle(model_path)
+            bundle = find_model(config)
         except TeasortError as error:
             problems.append(Problem("model", str(error), ""))
-    if bundle and bundle.model.whole_frame:
-        problems.append(
-            Problem("model", "it grades whole frames, not items on a belt", "fit it without --whole-frame")
-        )
-    refuse(path, [*problems, *check_config(config, bundle.model.classes if bundle else None)])
+    refuse(path, [*problems, *check_model(config, bundle.model if bundle else None)])
     assert bundle is not None
     return config, bundle
 
 
+def parse_settings(settings: dict[str, Any], path: Path) -> tuple[AnyConfig, list[Problem]]:
+    """The configuration, and its problems apart from the model. Use it only if there are none."""
+    kind, context = StillConfig if "still" in settings else Config, {"folder": path.parent.absolute()}
+    try:
+        config, problems = kind.model_validate(settings, context=context), []
+    except ValidationError as error:
+        config, problems = (
+            _salvage(kind, settings, context),
+            [_explain(kind, each) for each in error.errors()],
+        )
+    return config, [*problems, *check_config(config)]
+
+
 def refuse(path: Path, problems: Iterable[Problem]) -> None:
     """Raise one error that lists the problems, if there are any."""
-    lines = [f"  {key}: {'; '.join(filter(None, texts))}" for key, *texts in dict.fromkeys(problems)]
-    if lines:
+    if lines := [f"  {problem}" for problem in dict.fromkeys(problems)]:
         raise TeasortError("\n".join([f"{path}: {len(lines)} problem{'s' * (len(lines) > 1)}", *lines]))
 
 
-def _explain(details: ErrorDetails) -> Problem:
+def _explain(section: Any, details: ErrorDetails) -> Problem:
     place = details["loc"]
     key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place).removeprefix(
         "."
     )
+    names = [part for part in place if isinstance(part, str)]
+    for name in names[:-1]:
+        section = _section_type(section, name)
     if details["type"] == "missing":
         return Problem(key, "is missing", "add it")
     if details["type"] == "extra_forbidden":
-        section = _section_type(Config, str(place[0])) if len(place) > 1 else Config
-        known = list(section.model_fields) if section else []
-        close = difflib.get_close_matches(str(place[-1]).lower(), known, n=1)
+        known = list(section.model_fields)
+        close = difflib.get_close_matches(names[-1].lower(), known, n=1)
         return Problem(
             key, "unknown key", f"did you mean {close[0]}?" if close else f"use {', '.join(known)}"
         )
     wanted = {
-        "model_type": f"write it as a table, [{place[0]}]",
-        "list_type": "write each as [[gate]]" if key == "gate" else "write it as a list, such as [17]",
+        "model_type": f"write it as a table, [{key}]",
+        "list_type": f"write each as [[{key}]]"
+        if _section_type(section, names[-1])
+        else "write it as a list, in [ ]",
         "path_type": "write the path in quotes",
     }.get(details["type"], details["msg"].replace("Input", "it"))
     return Problem(key, f"{details['input']!r:.60} is not allowed", wanted)
 
 
-def _section_type(parent: type[Section], key: str) -> type[Section] | None:
+def _section_type(parent: type[Section], key: str) -> Any:
+    """The kind of table that a key holds one or a list of, if it does."""
     annotation = parent.model_fields[key].annotation
-    kinds = (annotation, *get_args(annotation))
-    return next((kind for kind in kinds if type(kind) is type(Section) and issubclass(kind, Section)), None)  # type: ignore[arg-type]
+    return next((kind for kind in (annotation, *get_args(annotation)) if hasattr(kind, "model_fields")), None)
 
 
 def _salvage(kind: Any, table: Any, context: dict[str, Path]) -> Any:
@@ -107,20 +115,21 @@ def _salvage(kind: Any, table: Any, context: dict[str, Path]) -> Any:
         if key not in table and not field.is_required():
             continue
         value, section = table.get(key), _section_type(kind, key)
-        if section and key == "gate":
+        if section and get_origin(field.annotation) is list:
             values[key] = [
                 _salvage(section, row, context) for row in (value if isinstance(value, list) else [])
             ]
         elif section:
             values[key] = _salvage(section, value, context)
         elif key == "pins" and isinstance(value, list):
-            values[key] = [pin if type(pin) is int and 0 <= pin <= 27 else math.nan for pin in value]
+            values[key] = [_checked(Pin, pin, context) for pin in value]
         else:
-            try:
-                adapter: TypeAdapter[Any] = TypeAdapter(
-                    field.rebuild_annotation(), config=Section.model_config
-                )
-                values[key] = adapter.validate_python(value, context=context)
-            except ValidationError:
-                values[key] = math.nan
+            values[key] = _checked(field.rebuild_annotation(), value, context)
     return kind.model_construct(**values)
+
+
+def _checked(annotation: Any, value: Any, context: dict[str, Path]) -> Any:
+    try:
+        return TypeAdapter(annotation, config=Section.model_config).validate_python(value, context=context)
+    except ValidationError:
+        return math.nan

@@ -1,79 +1,125 @@
-"""The sorting loop: camera to sorter to gate process, in real time."""
+"""`teasort run`: start the line, keep it going, reload it, and stop it safely."""
 
 import logging
 import signal
-import threading
 import time
-from collections import Counter
-from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import NamedTuple
 
-from teasort.hardware.cameras import Camera
-from teasort.hardware.gate_loop import GateReport
+from teasort.alarms import Alarm, Alarms
+from teasort.errors import TeasortError
 from teasort.hardware.gates import GateProcess
-from teasort.hardware.serial_port import SerialWriter
-from teasort.line.sorter import ItemRecord, Sorter
-from teasort.service.assembly import make_gate_plan, make_sorter, open_camera
+from teasort.hardware.recovery import RecoveringCamera
+from teasort.line.sorter import Ledger, Sorter
+from teasort.recognition.bundle import Bundle
+from teasort.service.assembly import connect, make_sorter
+from teasort.service.config import AnyConfig, StillConfig
 from teasort.service.config_checks import check_view
-from teasort.service.config_file import load_line, refuse
-from teasort.service.serial_lines import frame_line, item_line
+from teasort.service.config_file import check_line, read_settings, refuse
+from teasort.service.housekeeping import Housekeeper, save_fault
+from teasort.service.journal import Journal, background_logging
+from teasort.service.loop import Loop
+from teasort.service.model_store import find_model
+from teasort.service.still import StillGrader
+from teasort.service.systemd import note_claim, notify
+from teasort.simulation.script import slowed
 
 log = logging.getLogger(__name__)
 
-_TURN_S = 0.02  # the longest wait for a frame before the gate process hears from us
+_WATCHDOG_PING_S = 0.5
 
 
-def run_daemon(config_path: Path) -> None:
-    """Sort until SIGTERM or Ctrl-C, or until a recording ends."""
-    stop = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop.set())
-    config, bundle = load_line(config_path)
-    totals: Counter[str] = Counter()
-    with ExitStack() as stack:
-        camera = stack.enter_context(closing(open_camera(config)))
-        refuse(config_path, check_view(config, camera.size_px))
-        serial = None
-        if config.serial:
-            serial = stack.enter_context(
-                closing(SerialWriter(config.serial.port, config.serial.baud, frame_line))
+class Setup(NamedTuple):
+    config: AnyConfig
+    bundle: Bundle
+    model_fault: str | None  # why this is not the model that should be running
+
+
+def load_setup(path: Path) -> Setup:
+    faults = []
+
+    def find(config: AnyConfig) -> Bundle:
+        bundle, fault = find_model(config)
+        faults.append(fault)
+        return bundle
+
+    return Setup(*check_line(read_settings(path), path, find), faults[0])
+
+
+class Daemon:
+    def __init__(self, config_path: Path) -> None:
+        self._path = config_path.absolute()
+        self._is_stopping = self._wants_reload = False
+
+    def run(self) -> None:
+        """Sort until SIGTERM or Ctrl-C, or until a recording ends. SIGHUP reads the configuration again."""
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: setattr(self, "_is_stopping", True))
+        if hasattr(signal, "SIGHUP"):
+            signal.signal(signal.SIGHUP, lambda *_: setattr(self, "_wants_reload", True))
+        with background_logging():
+            setup: Setup | None = load_setup(self._path)
+            while setup:
+                state = setup.config.state
+                try:
+                    setup = self._run_line(setup)
+                except TeasortError as error:
+                    if self._is_stopping:  # the gate process got the same signal
+                        return
+                    save_fault(state, str(error))
+                    raise
+
+    def _run_line(self, setup: Setup) -> Setup | None:
+        """Returns the setup to run next, after a reload."""
+        config, bundle, model_fault = setup
+        with ExitStack() as stack:  # it unwinds in reverse, so the gates are off before the camera closes
+            journal = stack.enter_context(closing(Journal(config.serial)))
+            alarms, ledger = Alarms(journal.alarm), Ledger(journal.item)
+            stack.callback(ledger.abandon)
+            open_camera, plan = connect(config, stack)
+            camera = stack.enter_context(
+                closing(RecoveringCamera(open_camera, config.camera.rate_hz, alarms))
             )
-            serial.send(f"start model={bundle.fingerprint}")
+            refuse(self._path, check_view(config, camera.size_px))
+            sorter: Sorter | StillGrader
+            if isinstance(config, StillConfig):
+                sorter = StillGrader(bundle.model, config, ledger, alarms)
+            else:
+                sorter = make_sorter(
+                    config, slowed(bundle.model, config), camera.size_px, camera.readout_s, ledger, alarms
+                )
+            note_claim(plan.claim)
+            with ExitStack() as chores, GateProcess(plan) as gates:
+                loop = Loop(camera, sorter, gates, alarms)
+                journal.start(bundle.fingerprint)
+                alarms.set(
+                    Alarm.MODEL, model_fault is not None, f"running an earlier model, since {model_fault}"
+                )
+                chores.enter_context(Housekeeper(config, loop, journal, bundle.fingerprint))
+                notify("READY=1")
+                return self._turn_until_told(loop)
 
-        def on_record(record: ItemRecord) -> None:
-            totals[record.reason or record.verdict.best_guess] += 1
-            if serial:
-                serial.send(item_line(record))
+    def _turn_until_told(self, loop: Loop) -> Setup | None:
+        pinged_s, pinged_frames = 0.0, 0
+        while not (self._is_stopping or loop.is_done):
+            # The watchdog hears from us only while frames and gate reports both keep coming.
+            if loop.turn() and loop.frames > pinged_frames and time.monotonic() > pinged_s + _WATCHDOG_PING_S:
+                pinged_s, pinged_frames = time.monotonic(), loop.frames
+                notify("WATCHDOG=1")
+            if self._wants_reload:
+                self._wants_reload = False
+                if setup := self._reloaded():
+                    return setup
+        notify("STOPPING=1")
+        return None
 
-        sorter = make_sorter(config, bundle.model, camera.size_px, on_record)
+    def _reloaded(self) -> Setup | None:
         try:
-            with GateProcess(make_gate_plan(config)) as gates:
-                log.info("sorting with model %s", bundle.fingerprint)
-                sort(camera, sorter, gates, stop)
-        finally:
-            sorter.abandon()
-            if serial:
-                serial.send(f"stop items={sorter.counted}")
-    log.info("stopped after %d items: %s", sorter.counted, dict(totals))
-
-
-def sort(
-    camera: Camera,
-    sorter: Sorter,
-    gates: GateProcess,
-    stop: threading.Event,
-    on_report: Callable[[GateReport], None] | None = None,
-) -> None:
-    while not stop.is_set() and (not camera.has_ended or sorter.has_items_in_flight):
-        if camera.has_ended:
-            frame = None
-            time.sleep(_TURN_S)
-        else:
-            frame = camera.next_frame(_TURN_S)
-        if report := gates.receive():
-            sorter.odometer.record(report.ticks, report.at_s)
-            sorter.settle(report.outcomes)
-            if on_report:
-                on_report(report)
-        gates.send(sorter.see(frame, camera.has_ended) if frame else [])
+            setup = load_setup(self._path)
+        except TeasortError as error:
+            log.error("not reloaded; the old settings stay: %s", " ".join(str(error).split()))
+            return None
+        log.info("reloading %s", self._path)
+        notify("RELOADING=1")
+        return setup

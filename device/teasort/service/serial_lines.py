@@ -24,5 +24,6 @@ def word(name: str) -> str:
 def item_line(record: ItemRecord) -> str:
     fate = record.reason or ("end" if record.pin is None else f"pin{record.pin}")
     verdict = record.verdict
+    area = "-" if record.area_mm2 is None else f"{record.area_mm2:.0f}mm2"
     guess = f"{word(verdict.best_guess)} {verdict.confidence:.2f}"
-    return f"item {guess} ch{record.channel + 1} {record.area_mm2:.0f}mm2 {fate}"
+    return f"item {guess} ch{record.channel + 1} {area} {fate}"

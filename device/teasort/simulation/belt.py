@@ -69,7 +69,7 @@ class SimulatedBelt:
         while self._in_view and self._in_view[0][0].footprint.tail_mm < position_mm - 5:
             self._in_view.popleft()
 
-    def frame(self, position_mm: float) -> Picture:
+    def frame(self, position_mm: float, lamp: float = 1) -> Picture:
         """Positions must not decrease from one call to the next."""
         self.advance(position_mm)
         view, scene = self._view, self._scene
@@ -79,7 +79,7 @@ class SimulatedBelt:
             decal.lay(
                 scene, x_px, view.length_px - round((placed.footprint.tail_mm - position_mm) / view.mm_per_px)
             )
-        cv2.multiply(scene, self._light, scene, scale=1 / 255)
+        cv2.multiply(scene, self._light, scene, scale=lamp / 255)
         start = self._rng.integers(_NOISE_SPARE_ROWS)
         frame = cv2.addWeighted(scene, 1, self._noise[start : start + len(scene)], 1, -128)
         if view.direction == "down":

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from teasort.arrays import Array
-from teasort.hardware.pins import PinChange
+from teasort.hardware.mock_pins import PinChange
 from teasort.line.layout import Layout, Valve
 from teasort.simulation.feed import Placed
 from teasort.simulation.motion import Motion

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 from teasort.line.odometer import Tick
 
@@ -44,7 +44,9 @@ class Motion:
 
 
 class SimulatedEncoder:
-    def __init__(self, motion: Motion, mm_per_tick: float) -> None:
+    def __init__(self, motion: Motion, mm_per_tick: float, start_s: Any = None) -> None:
+        """`start_s` is a shared value: the time at which the belt starts, or 0 until it does."""
+        self._start_s = start_s
         self._motion = motion
         self._mm_per_tick = mm_per_tick
         self._count: int | None = None
@@ -53,7 +55,13 @@ class SimulatedEncoder:
         return self
 
     def ticks_until(self, now_s: float) -> list[Tick]:
-        count = math.floor(self._motion.position_mm(now_s) / self._mm_per_tick)
+        start_s = 0.0 if self._start_s is None else self._start_s.value
+        if self._start_s is not None and not start_s:
+            return []
+        count = math.floor(self._motion.position_mm(now_s - start_s) / self._mm_per_tick)
         first = count - 1 if self._count is None else self._count + 1
         self._count = count
-        return [(self._motion.time_s(tick * self._mm_per_tick), tick) for tick in range(first, count + 1)]
+        return [
+            (start_s + self._motion.time_s(tick * self._mm_per_tick), tick)
+            for tick in range(first, count + 1)
+        ]

@@ -1,45 +1,46 @@
 """The daemon's own loop and gate process, against the simulated belt, on the real clock."""
 
 import tempfile
-import threading
 import time
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from teasort.alarms import Alarms
+from teasort.errors import TeasortError
 from teasort.hardware.gates import GateProcess
-from teasort.hardware.pins import read_trace
-from teasort.line.sorter import ItemRecord
+from teasort.hardware.mock_pins import read_trace
+from teasort.hardware.recovery import RecoveringCamera
+from teasort.line.sorter import ItemRecord, Ledger
 from teasort.recognition.model import Model
 from teasort.service.assembly import make_gate_plan, make_sorter
 from teasort.service.config import Config, GpioSettings
-from teasort.service.daemon import sort
+from teasort.service.loop import Loop
 from teasort.simulation.bins import land_items
-from teasort.simulation.live_camera import SimulatedCamera
-from teasort.simulation.motion import Motion
-from teasort.simulation.scoring import Trial
+from teasort.simulation.live_world import LiveWorld
+from teasort.simulation.scoring import RaisedAlarms, Trial
+from teasort.simulation.script import script_motion, slowed
 
 
 def run_realtime(config: Config, model: Model) -> Trial:
+    if config.trigger:
+        raise TeasortError("the photo-eye is simulated on virtual time only; leave out --realtime")
     records: list[ItemRecord] = []
     errors_s: list[float] = []
-    with tempfile.TemporaryDirectory() as scratch, closing(SimulatedCamera(config)) as camera:
-        trace = Path(scratch, "pins.txt")
+    raised = RaisedAlarms()
+    with tempfile.TemporaryDirectory() as scratch, LiveWorld(config) as world:
+        trace, alarms = Path(scratch, "pins.txt"), Alarms(raised.note)
         config = config.model_copy(update={"gpio": GpioSettings(driver="mock", trace=trace)})
-        sorter = make_sorter(config, model, camera.size_px, records.append)
-        with GateProcess(make_gate_plan(config)) as gates:
+        camera = RecoveringCamera(world.open_camera, config.camera.rate_hz, alarms)
+        sorter = make_sorter(config, slowed(model, config), camera.size_px, 0, Ledger(records.append), alarms)
+        with GateProcess(make_gate_plan(config, world.encoder())) as gates:
+            loop = Loop(camera, sorter, gates, alarms)
             began_s, cpu_before_s = time.monotonic(), time.process_time() + gates.cpu_s
-            sort(
-                camera,
-                sorter,
-                gates,
-                threading.Event(),
-                lambda report: errors_s.extend(report.switch_errors_s),
-            )
+            while not loop.is_done:
+                errors_s += report.switch_errors_s if (report := loop.turn()) else []
             cpu_share = (time.process_time() + gates.cpu_s - cpu_before_s) / (time.monotonic() - began_s)
-        start_s, placed = camera.truth()
+        start_s, placed = world.truth()
         changes = [(at_s - start_s, pin, level) for at_s, pin, level in read_trace(trace)]
     records = [replace(record, seen_s=record.seen_s - start_s) for record in records]
-    layout, motion = config.layout(), Motion.steady(config.belt.speed_mm_s)
+    layout, motion = config.layout(), script_motion(config)
     landing = land_items(placed, changes, layout, motion, config.simulation.seed)
-    return Trial(layout, motion, placed, records, landing, cpu_share, errors_s)
+    return Trial(layout, motion, placed, records, landing, cpu_share, raised, errors_s)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from teasort.alarms import Alarm
 from teasort.line.layout import Layout
 from teasort.line.sorter import ItemRecord
 from teasort.reasons import Reason
@@ -14,6 +15,11 @@ from teasort.simulation.feed import Placed
 from teasort.simulation.motion import Motion
 
 END_BIN = "_end"
+
+
+class RaisedAlarms(Counter[Alarm]):
+    def note(self, alarm: Alarm, cause: str | None) -> None:
+        self[alarm] += cause is not None
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,7 @@ class Trial:
     records: list[ItemRecord]
     landing: Landing
     cpu_share: float
+    alarms: RaisedAlarms
     switch_errors_s: list[float] | None = None  # in real time only
 
     def score(self) -> dict[str, Any]:
@@ -50,6 +57,7 @@ class Trial:
             "recovery": right / belonging if belonging else None,
             "cpu_share": self.cpu_share,
             "reasons": dict(reasons.most_common()),
+            "alarms": dict(self.alarms),
             "bins": bins,
         }
         if self.switch_errors_s is not None:

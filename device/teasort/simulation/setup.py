@@ -1,5 +1,6 @@
 """The line that `simulate` runs: a configuration, with the command's options laid over it."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from teasort.recognition.bundle import Bundle, load_bundle
 from teasort.service.config import Config
 from teasort.service.config_checks import check_view
 from teasort.service.config_file import check_line, read_settings, refuse
+from teasort.simulation.script import script_motion
 from teasort.simulation.shoots import CLASSES
 
 REFERENCE_LINE = Path(__file__).with_name("reference_line.toml")
@@ -25,7 +27,11 @@ def simulated_line(
         settings["gate"] = [
             gate | {"grade": grade} for gate, grade in zip(settings["gate"], grades, strict=False)
         ]
-    config, bundle = check_line(settings, path or REFERENCE_LINE, model)
+    config, bundle = check_line(
+        settings, path or REFERENCE_LINE, lambda line: load_bundle(model or line.model)
+    )
+    if not isinstance(config, Config):
+        raise TeasortError(f"{path}: the still mode has no belt to simulate")
     refuse(path or REFERENCE_LINE, check_view(config, config.view().frame_px))
     chosen = {"seconds": config.simulation.seconds or DEFAULT_SECONDS}
     chosen |= {key: value for key, value in simulation.items() if value is not None}
@@ -37,6 +43,10 @@ def simulated_line(
         }
     )
     _require_shared_classes(config, bundle)
+    if script_motion(config).speed_mm_s(math.inf) == 0:
+        raise TeasortError(
+            f"{path}: the last simulation.event leaves the belt stopped, so the run would not end"
+        )
     return config, bundle
 
 

@@ -20,6 +20,8 @@ def print_score(score: dict[str, Any]) -> None:
     print(
         f"Fed {score['fed']}, counted {score['counted']}, late {score['late']}. Refused: {refusals or 'none'}."
     )
+    if score["alarms"]:
+        print(f"Alarms: {', '.join(score['alarms'])}.")
     purity, recovery = ("-" if score[key] is None else f"{score[key]:.1%}" for key in ("purity", "recovery"))
     print(
         f"Purity {purity}, recovery {recovery}, on {score['cpu_share']:.0%} of a core. This is a simulation."

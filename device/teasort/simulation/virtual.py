@@ -2,26 +2,70 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
+from teasort.alarms import Alarms
 from teasort.arrays import Picture
-from teasort.hardware.gate_loop import POLL_S
-from teasort.hardware.pins import PinChange
+from teasort.hardware.gate_loop import POLL_S, Orders
+from teasort.hardware.mock_pins import PinChange
+from teasort.line.lookout import Frame
+from teasort.line.odometer import Tick
 from teasort.line.schedule import PulseSchedule
-from teasort.line.sorter import Frame, ItemRecord
+from teasort.line.sorter import ItemRecord, Ledger
+from teasort.reasons import Reason
 from teasort.recognition.model import Model
 from teasort.service.assembly import make_odometer, make_sorter
 from teasort.service.config import Config
 from teasort.simulation.belt import DELIVERY_S, SimulatedBelt
 from teasort.simulation.bins import land_items
-from teasort.simulation.motion import Motion, SimulatedEncoder
-from teasort.simulation.scoring import Trial
+from teasort.simulation.motion import SimulatedEncoder
+from teasort.simulation.scoring import RaisedAlarms, Trial
+from teasort.simulation.script import camera_at, lamp_at, script_motion
 
 # What the virtual clock charges: about twice the times of an x86 core, which is a guess at a Pi 5.
 FRAME_COST_S = 0.0001
 SEARCH_COST_S = 0.002
 ITEM_COST_S = 0.003
+
+
+class VirtualWorld:
+    """The belt and its sensors. The processor time that they take is kept apart from the sorter's."""
+
+    def __init__(self, config: Config) -> None:
+        self.config, self.motion, self.belt = config, script_motion(config), SimulatedBelt(config)
+        self.cpu_s = 0.0
+        self._eye_mm = config.trigger.eye_mm if config.trigger else None
+        self._beam_breaks = 0
+
+    def encoder(self) -> SimulatedEncoder | None:
+        return (
+            SimulatedEncoder(self.motion, self.config.encoder.mm_per_pulse) if self.config.encoder else None
+        )
+
+    def picture(self, at_s: float) -> Picture:
+        with self._timed():
+            return self.belt.frame(self.motion.position_mm(at_s), lamp_at(self.config, at_s))
+
+    def is_over(self, at_s: float) -> bool:
+        with self._timed():
+            return self.belt.is_empty_from(self.motion.position_mm(at_s))
+
+    def triggers_until(self, now_s: float) -> Iterator[float]:
+        """When each item's leading edge broke the photo-eye's beam."""
+        while self._eye_mm and self._beam_breaks < len(self.belt.placed):
+            at_s = self.motion.time_s(self.belt.placed[self._beam_breaks].footprint.lead_mm - self._eye_mm)
+            if at_s > now_s:
+                return
+            self._beam_breaks += 1
+            yield at_s
+
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        before_s = time.thread_time()
+        yield
+        self.cpu_s += time.thread_time() - before_s
 
 
 class VirtualGates:
@@ -35,70 +79,67 @@ class VirtualGates:
         self._active_low = {valve.pin: valve.active_low for valve in valves}
         self._encoder = encoder
         self._now_s = 0.0
+        self._holds_fire = False
+
+    def obey(self, orders: Orders, at_s: float) -> None:
+        if orders.pulses or orders.fixes or orders.holds_fire or self._holds_fire:
+            self.run_until(at_s)
+            self._odometer.record(orders.fixes, at_s)
+            self._holds_fire = orders.holds_fire
+            for pulse in orders.pulses:
+                self.schedule.add(pulse)
 
     def run_until(self, end_s: float) -> None:
+        schedule = self.schedule
         while True:
             now_s = self._now_s
-            self._odometer.record(self._encoder.ticks_until(now_s) if self._encoder else [], now_s)
-            for pin, is_on, _ in self.schedule.advance(now_s):
+            self._odometer.record(_ticks(self._encoder, now_s), now_s)
+            for pin, is_on, _ in (
+                schedule.cancel(now_s, Reason.ALARM) if self._holds_fire else schedule.advance(now_s)
+            ):
                 self.changes.append((now_s, pin, is_on != self._active_low[pin]))
             if now_s >= end_s:
                 return
-            self._now_s = min(max(self.schedule.next_due_s, now_s + 1e-6), now_s + POLL_S, end_s)
+            self._now_s = min(max(schedule.next_due_s, now_s + 1e-6), now_s + POLL_S, end_s)
 
 
 def run_virtual(
-    config: Config,
-    model: Model,
-    slowdown: float = 1,
-    world: Config | None = None,
-    motion: Motion | None = None,
-    on_second: Callable[[], object] = lambda: None,
+    config: Config, model: Model, slowdown: float = 1, world: VirtualWorld | None = None
 ) -> Trial:
-    """Sort with `config`, on a line that is really built as `world` says and moves as `motion` does."""
-    world = world or config
-    motion = motion or Motion.steady(world.belt.speed_mm_s)
-    belt = SimulatedBelt(world)
-    encoders = [
-        SimulatedEncoder(motion, world.encoder.mm_per_pulse) if world.encoder else None for _ in range(2)
-    ]
-    gates = VirtualGates(config, encoders[0])
+    """Sort with `config`. A `world` built from other settings is a line that is not as it was configured."""
+    world = world or VirtualWorld(config)
     records: list[ItemRecord] = []
-    sorter = make_sorter(config, model, world.view().frame_px, records.append)
-    period_s, rendering_cpu_s = 1 / world.camera.rate_hz, 0.0
-
-    def render(position_mm: float, wants_picture: bool = True) -> Picture:
-        nonlocal rendering_cpu_s
-        before_s = time.thread_time()
-        belt.advance(position_mm)
-        picture = belt.frame(position_mm) if wants_picture else None
-        rendering_cpu_s += time.thread_time() - before_s
-        return picture  # type: ignore[return-value]
-
-    start_cpu_s, now_s, index, is_last = time.thread_time(), 0.0, -1, False
+    raised, ledger, encoder = RaisedAlarms(), Ledger(records.append), world.encoder()
+    alarms, gates = Alarms(raised.note), VirtualGates(config, world.encoder())
+    sorter = make_sorter(config, model, world.config.view().frame_px, 0, ledger, alarms)
+    period_s, start_cpu_s = 1 / world.config.camera.rate_hz, time.thread_time()
+    now_s, index, is_last = 0.0, -1, False
     while not is_last:
         # Like a camera, it keeps only the newest frame for a reader that has been busy.
         index = max(index + 1, math.floor((now_s - DELIVERY_S) / period_s))
         exposed_s = index * period_s
-        if int(exposed_s + DELIVERY_S) > int(now_s):
-            on_second()
-        now_s = max(now_s, exposed_s + DELIVERY_S)
-        position_mm = motion.position_mm(exposed_s)
-        render(position_mm, wants_picture=False)
-        is_last = belt.is_empty_from(position_mm)
-        sorter.odometer.record(encoders[1].ticks_until(now_s) if encoders[1] else [], now_s)
-        frames_before, items_before = sorter.frames_read, sorter.counted
-        pulses = sorter.see(Frame(exposed_s, partial(render, position_mm)), is_last)
-        searches, items = sorter.frames_read - frames_before, sorter.counted - items_before
-        now_s += slowdown * (FRAME_COST_S + searches * SEARCH_COST_S + items * ITEM_COST_S)
-        if pulses:
-            gates.run_until(now_s + POLL_S)
-            for pulse in pulses:
-                gates.schedule.add(pulse)
-        sorter.settle(gates.schedule.take_outcomes())
-    cpu_share = (time.thread_time() - start_cpu_s - rendering_cpu_s) / now_s
-    while sorter.has_items_in_flight:
-        gates.run_until(now_s := now_s + 0.1)
-        sorter.settle(gates.schedule.take_outcomes())
-    landing = land_items(belt.placed, gates.changes, world.layout(), motion, world.simulation.seed)
-    return Trial(world.layout(), motion, belt.placed, records, landing, cpu_share)
+        now_s, is_last = max(now_s, exposed_s + DELIVERY_S), world.is_over(exposed_s)
+        if camera_at(world.config, exposed_s) != "working" and not is_last:
+            continue
+        sorter.hear(_ticks(encoder, now_s), list(world.triggers_until(now_s)), now_s)
+        looks, graded = sorter.looks, sorter.graded
+        pulses = sorter.see(Frame(exposed_s, partial(world.picture, exposed_s)), is_last)
+        cost_s = (
+            FRAME_COST_S + (sorter.looks - looks) * SEARCH_COST_S + (sorter.graded - graded) * ITEM_COST_S
+        )
+        sorter.note_cost(slowdown * cost_s)
+        now_s += slowdown * cost_s
+        gates.obey(Orders(pulses, sorter.take_fixes(), alarms.stop_firing), now_s + POLL_S)
+        ledger.settle(gates.schedule.take_outcomes())
+    cpu_share = (time.thread_time() - start_cpu_s - world.cpu_s) / now_s
+    layout = world.config.layout()
+    farthest_mm = max((valve.distance_mm for valve in layout.valves), default=0) + config.view().length_mm
+    gates.run_until(world.motion.time_s(world.motion.position_mm(now_s) + 2 * farthest_mm))
+    ledger.settle(gates.schedule.take_outcomes())
+    ledger.abandon()
+    landing = land_items(world.belt.placed, gates.changes, layout, world.motion, config.simulation.seed)
+    return Trial(layout, world.motion, world.belt.placed, records, landing, cpu_share, raised)
+
+
+def _ticks(encoder: SimulatedEncoder | None, now_s: float) -> list[Tick]:
+    return encoder.ticks_until(now_s) if encoder else []

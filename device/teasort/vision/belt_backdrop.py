@@ -8,20 +8,25 @@ from teasort.vision.backdrop import Backdrop, estimate_backdrop
 
 _SAMPLES_ACROSS = 64
 _STEP_LEVELS = 0.4
-_DARK_BELT_LEVEL = 90
+_SOILED = 0.88
 
 
 class BeltBackdrop:
     """Follows flicker at once, and slower changes in the light as a running median at each point."""
 
-    def __init__(self, picture: Picture) -> None:
+    def __init__(self, picture: Picture, is_dark: bool) -> None:
         rows, columns = picture.shape[:2]
         self._size_px = (columns, rows)
         self._samples = (_SAMPLES_ACROSS, max(2, _SAMPLES_ACROSS * rows // columns))
         first = estimate_backdrop(picture)
         colour = first.colour if first else np.median(picture[::8, ::8], axis=(0, 1), keepdims=True) + 1
         self._field = cv2.resize(colour, self._samples).astype(np.float32)
-        self._is_dark = bool(np.median(self._field) < _DARK_BELT_LEVEL)
+        self._first_green = self._field[..., 1].copy()
+        self._is_dark = is_dark
+
+    def soiled_share(self) -> float:
+        """Of the belt, that has grown darker than the rest since the start."""
+        return float(np.mean(self._field[..., 1] < _SOILED * self._first_green))
 
     def update(self, picture: Picture) -> Backdrop:
         sample = cv2.resize(picture, self._samples).astype(np.float32) + 0.5

@@ -1,0 +1,107 @@
+"""What the daemon tells the world, through the log and the serial port. No call here waits."""
+
+import logging
+import logging.handlers
+import queue
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from teasort.alarms import Alarm
+from teasort.hardware.serial_port import SerialWriter
+from teasort.line.sorter import ItemRecord
+from teasort.service.config import SerialSettings
+from teasort.service.serial_lines import frame_line, item_line, word
+from teasort.terminal import printable
+
+log = logging.getLogger(__name__)
+
+
+class Journal:
+    def __init__(self, serial: SerialSettings | None) -> None:
+        self.last_fault: str | None = None
+        self._serial = serial and SerialWriter(serial.port, serial.baud, frame_line)
+        self._grades: Counter[str] = Counter()
+        self._reasons: Counter[str] = Counter()
+
+    def item(self, record: ItemRecord) -> None:
+        if record.reason:
+            self._reasons[record.reason] += 1
+        else:
+            self._grades[record.verdict.best_guess] += 1
+        self._send(item_line(record), is_urgent=False)
+
+    def alarm(self, alarm: Alarm, cause: str | None) -> None:
+        if cause is None:
+            log.info("alarm %s cleared", alarm)
+            self._send(f"clear {alarm}")
+        else:
+            self.last_fault = f"alarm {alarm}: {cause}"
+            log.warning("%s", self.last_fault)
+            self._send(f"alarm {alarm} {' '.join(map(word, cause.split()))}")
+
+    def start(self, fingerprint: str) -> None:
+        log.info("sorting with model %s", fingerprint)
+        self._send(f"start model={fingerprint}")
+
+    def model_change(self, fingerprint: str) -> None:
+        log.info("switched to model %s", fingerprint)
+        self._send(f"model {fingerprint}")
+
+    def totals(self, dropped_frames: int, alarms: frozenset[Alarm]) -> None:
+        grades, reasons = Counter(dict(self._grades)), Counter(dict(self._reasons))
+        lost = self._serial.dropped if self._serial else 0
+        summary = (
+            f"items={grades.total() + reasons.total()} dropped_frames={dropped_frames} lost_lines={lost}"
+        )
+        self._send(f"totals {summary} alarms={','.join(sorted(alarms)) or 'none'}")
+        for title, counts in (("grades", grades), ("reasons", reasons)):
+            self._send(
+                " ".join([title, *(f"{word(name)}={count}" for name, count in sorted(counts.items()))])
+            )
+
+    def close(self) -> None:
+        counts = ", ".join(
+            f"{count} {name}" for name, count in (*self._grades.items(), *self._reasons.items())
+        )
+        items = self._grades.total() + self._reasons.total()
+        log.info("stopped after %d items%s", items, counts and f": {counts}")
+        if self._serial:
+            self._serial.send(f"stop items={items}")
+            self._serial.close()
+
+    def _send(self, text: str, is_urgent: bool = True) -> None:
+        if self._serial:
+            self._serial.send(text, is_urgent)
+
+
+class _Unwaiting(logging.handlers.QueueHandler):
+    dropped = 0
+
+    def format(self, record: logging.LogRecord) -> str:
+        lost, self.dropped = self.dropped, 0
+        return (
+            f"{record.levelname} {printable(record.getMessage())}"
+            + f" ({lost} lines lost before this)" * bool(lost)
+        )
+
+    def enqueue(self, record: logging.LogRecord) -> None:
+        if self.queue.qsize() < 1000:  # type: ignore[attr-defined]
+            self.queue.put_nowait(record)
+        else:
+            self.dropped += 1
+
+
+@contextmanager
+def background_logging() -> Iterator[None]:
+    """Log to standard error from a thread, so that a blocked journal or a full disk holds nothing up."""
+    lines: queue.SimpleQueue[logging.LogRecord] = queue.SimpleQueue()
+    listener = logging.handlers.QueueListener(lines, logging.StreamHandler())
+    logging.raiseExceptions = False
+    logging.getLogger("teasort").addHandler(_Unwaiting(lines))
+    logging.getLogger("teasort").setLevel(logging.INFO)
+    listener.start()
+    try:
+        yield
+    finally:
+        listener.stop()

@@ -1,0 +1,136 @@
+"""The models in the state folder. One small file names the active and the previous, so a switch is one rename."""
+
+import json
+import timeit
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from teasort.errors import TeasortError
+from teasort.files import replacing
+from teasort.recognition.bundle import (
+    STARTER,
+    Bundle,
+    fingerprint_of,
+    load_bundle,
+    parse_bundle,
+    read_bundle_file,
+)
+from teasort.service.config import AnyConfig, Config
+from teasort.service.config_checks import check_model
+
+_BUSIEST_SHARE = 0.6  # of a core, for grading; finding the items needs the rest
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Fingerprints."""
+
+    active: str | None = None
+    previous: str | None = None
+    configured: str | None = None  # what the configuration named when this was written
+
+
+def item_cost_s(bundle: Bundle) -> float:
+    return min(timeit.repeat(lambda: bundle.model.grade(bundle.test_cutouts), number=1)) / len(
+        bundle.test_cutouts
+    )
+
+
+def require_suitable(bundle: Bundle, config: AnyConfig, name: Path) -> None:
+    if problems := list(check_model(config, bundle.model)):
+        raise TeasortError(f"{name}: does not suit this line: {' | '.join(map(str, problems))}")
+
+
+def require_quick_enough(bundle: Bundle, config: AnyConfig, name: Path) -> None:
+    if (
+        isinstance(config, Config)
+        and (cost_s := item_cost_s(bundle)) * config.belt.items_per_s > _BUSIEST_SHARE
+    ):
+        raise TeasortError(
+            f"{name}: takes {1000 * cost_s:.1f} ms an item here, too slow for {config.belt.items_per_s:g} a second; "
+            "fit it with a smaller --budget-ms"
+        )
+
+
+class ModelStore:
+    def __init__(self, config: AnyConfig) -> None:
+        if config.state is None:
+            raise TeasortError(
+                'model updates need a state folder: add state = "/var/lib/teasort" to the configuration'
+            )
+        self.incoming = config.state / "incoming"
+        self._folder, self._config = config.state / "models", config
+
+    def choice(self) -> Choice:
+        try:
+            return Choice(**json.loads((self._folder / "choice.json").read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return Choice()
+
+    def load(self, fingerprint: str) -> Bundle:
+        bundle = load_bundle(path := self._folder / f"{fingerprint}.model")
+        require_suitable(bundle, self._config, path)
+        return bundle
+
+    def find_model(self) -> tuple[Bundle, str | None]:
+        """The model to start with, and what went wrong if it is not the first choice. Writes nothing.
+
+        Installed models outrank the configured one until that file changes.
+        """
+        choice, configured, faults = self.choice(), self._config.model or STARTER, list[str]()
+        installed = [name for name in (choice.active, choice.previous) if name]
+        is_edited = self._configured_fingerprint() not in (None, choice.configured)
+        for name in [None, *installed] if is_edited else [*installed, None]:
+            try:
+                return load_bundle(configured) if name is None else self.load(name), faults[
+                    0
+                ] if faults else None
+            except TeasortError as error:
+                faults.append(str(error))
+        raise TeasortError(faults[0])
+
+    def install(self, path: Path) -> Bundle:
+        """Check a bundle and make it the active one. If it fails a check, nothing changes."""
+        bundle = parse_bundle(content := read_bundle_file(path), path)
+        require_suitable(bundle, self._config, path)
+        require_quick_enough(bundle, self._config, path)
+        running = None
+        with suppress(TeasortError):
+            running = self.find_model()[0].fingerprint
+        self._keep(content)
+        if running == self._configured_fingerprint() is not None:
+            self._keep(
+                read_bundle_file(self._config.model or STARTER)
+            )  # so that there is one to roll back to
+        previous = self.choice().previous if running == bundle.fingerprint else running
+        self._choose(Choice(bundle.fingerprint, previous))
+        return bundle
+
+    def roll_back(self) -> Bundle:
+        choice = self.choice()
+        if choice.previous is None:
+            raise TeasortError("there is no previous model to roll back to")
+        bundle = self.load(choice.previous)
+        self._choose(Choice(choice.previous, choice.active))
+        return bundle
+
+    def _configured_fingerprint(self) -> str | None:
+        with suppress(TeasortError):
+            return fingerprint_of(read_bundle_file(self._config.model or STARTER))
+        return None
+
+    def _keep(self, content: bytes) -> None:
+        with replacing(self._folder / f"{fingerprint_of(content)}.model") as scratch:
+            scratch.write_bytes(content)
+
+    def _choose(self, choice: Choice) -> None:
+        with replacing(self._folder / "choice.json") as scratch:
+            scratch.write_text(json.dumps(asdict(replace(choice, configured=self._configured_fingerprint()))))
+        for path in [*self._folder.glob("*.model"), *self._folder.glob(".*.part.*")]:
+            if path.stem not in (choice.active, choice.previous):
+                path.unlink(missing_ok=True)
+
+
+def find_model(config: AnyConfig) -> tuple[Bundle, str | None]:
+    return ModelStore(config).find_model() if config.state else (load_bundle(config.model), None)

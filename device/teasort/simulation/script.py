@@ -1,0 +1,43 @@
+"""What the configuration's events make of the simulated world at any time."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from teasort.recognition.model import Model, Verdict
+from teasort.service.config import Config
+from teasort.simulation.motion import Motion
+from teasort.vision.cutout import Cutout
+
+
+def script_motion(config: Config) -> Motion:
+    return Motion([(0.0, config.belt.speed_mm_s), *_changes(config, "speed_mm_s")])
+
+
+def lamp_at(config: Config, at_s: float) -> float:
+    return [1.0, *(level for start_s, level in _changes(config, "lamp") if start_s <= at_s)][-1]
+
+
+def camera_at(config: Config, at_s: float) -> str:
+    return ["working", *(state for start_s, state in _changes(config, "camera") if start_s <= at_s)][-1]
+
+
+def _changes(config: Config, key: str) -> list[tuple[float, Any]]:
+    events = sorted(config.simulation.event, key=lambda event: event.at_s)
+    return [(event.at_s, getattr(event, key)) for event in events if getattr(event, key) is not None]
+
+
+@dataclass(frozen=True)
+class _SlowModel(Model):
+    extra_s: float = 0.0
+
+    def grade(self, cutouts: Sequence[Cutout]) -> list[Verdict]:
+        time.sleep(self.extra_s * len(cutouts))
+        return super().grade(cutouts)
+
+
+def slowed(model: Model, config: Config) -> Model:
+    """The model as a slower machine would run it, if the simulation asks for that."""
+    extra_ms = config.simulation.grading_ms if config.camera.source == "simulated" else 0
+    return _SlowModel(**vars(model), extra_s=extra_ms / 1000) if extra_ms else model
