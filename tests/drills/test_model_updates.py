@@ -1,4 +1,3 @@
-import os
 import shutil
 import signal
 import time
@@ -71,7 +70,7 @@ def test_a_kill_at_each_step_of_a_switch_leaves_a_whole_model(tmp_path, fatal_re
         daemon.start().wait_for_log(f"switched to model {new}")
         assert daemon.log.count(f"sorting with model {STARTER.fingerprint}") == 2
         daemon.stop()
-    assert len(os.listdir(tmp_path / "state" / "models")) == 3
+    assert len(list((tmp_path / "state" / "models").iterdir())) == 3
 
 
 def test_if_the_active_model_will_not_load_the_previous_runs_with_an_alarm(tmp_path):

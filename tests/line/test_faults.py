@@ -4,6 +4,10 @@ import cv2
 import pytest
 
 from support import EXAMPLE, changed
+from teasort.alarms import Alarms
+from teasort.line.health import PictureHealth
+from teasort.reasons import Reason
+from teasort.recognition.model import Verdict
 from teasort.service.config import EventSettings, TriggerSettings
 from teasort.simulation.setup import simulated_line
 from teasort.simulation.virtual import VirtualWorld, run_virtual
@@ -93,15 +97,15 @@ def test_lost_focus_stops_the_gates(starter):
     assert 1.9 < max(openings_s(trial)) < 2.5
 
 
-def test_a_rising_share_of_refusals_raises_an_alarm(starter):
-    config = line(seconds=6)
-    world = Spoiled(
-        config,
-        lambda picture, at_s: (
-            cv2.cvtColor(picture, cv2.COLOR_BGR2RGB)[..., [2, 0, 1]].copy() if at_s > 4 else picture
-        ),
-    )
-    assert run_virtual(config, starter, world=world).alarms["refusals"] == 1
+def test_a_rising_share_of_refusals_raises_an_alarm_that_clears_again():
+    alarms, standing = Alarms(), []
+    health = PictureHealth(alarms, False, 0.25)
+    for refused in (10, 20, 30, 20, 10):
+        health.check_refusals(
+            [Verdict("bud", 1, Reason.UNSURE if n % 100 < refused else None) for n in range(200)]
+        )
+        standing.append("refusals" in alarms.standing)
+    assert standing == [False, False, True, True, False]
 
 
 def test_a_spot_on_the_lens_raises_an_alarm_and_is_not_counted_on(starter):
@@ -135,6 +139,11 @@ def test_a_photo_eye_picks_the_frames_and_each_item_is_graded_once(starter):
     score = run_virtual(config, starter).score()
     assert score["counted_once"] == score["counted"] == 30
     assert min(score["purity"], score["recovery"]) > 0.9
+
+
+@pytest.mark.parametrize("rate", [0.5, 2, 6])
+def test_a_sound_line_raises_no_alarm_however_sparse_its_feed(starter, rate):
+    assert run_virtual(line(path=EXAMPLE, seconds=40, rate=rate), starter).alarms == {}
 
 
 def test_flaps_sort_too(starter):

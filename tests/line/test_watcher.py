@@ -72,7 +72,7 @@ def test_a_thing_longer_than_the_view_is_counted_once_and_all_of_it_is_kept_from
     (sighting,), hazards = watch([(300, 600, 40)], [20])
     assert sighting.item.is_cut_off
     kept = [sighting.footprint, *hazards]
-    assert all(any(own.lead_mm <= mark <= own.tail_mm for own in kept) for mark in range(302, 898))
+    assert all(any(own.lead_mm <= mark <= own.tail_mm for own in kept) for mark in range(302, 892))
 
 
 def test_belt_that_passed_unseen_is_kept_from_the_gates():

@@ -45,7 +45,7 @@ def test_a_bouncing_button_grades_one_frame_and_pulses_an_output_for_a_grade_in_
     cv2.imwrite(str(tmp_path / "sheet.png"), sheet_of_each_class()[0])
     hold_in_view(tmp_path, tmp_path / "sheet.png")
     with Daemon(
-        tmp_path, f'{STILL}[still]\nbutton_pin = 4\n[[output]]\ngrade = "coarse"\npin = 17\npulse_ms = 300'
+        tmp_path, STILL + '[still]\nbutton_pin = 4\n[[output]]\ngrade = "coarse"\npin = 17'
     ) as daemon:
         daemon.wait_for_log("sorting")
         drive(tmp_path, "4 0\n4 1\n4 0\n4 1\n")
@@ -62,7 +62,7 @@ def test_a_timer_grades_whole_frames_of_maize(tmp_path, real_photos):
     train(training, tmp_path / "maize.model", FitOptions("linear", "colour-edge,texture", whole_frame=True))
     hold_in_view(tmp_path, min((test / "northern_leaf_blight").iterdir()))
     shutil.rmtree(training)
-    outputs = '[[output]]\ngrade = "healthy"\npin = 17\n[[output]]\ngrade = "northern_leaf_blight"\npin = 22\npulse_ms = 50'
+    outputs = '[[output]]\ngrade = "healthy"\npin = 17\n[[output]]\ngrade = "northern_leaf_blight"\npin = 22'
     with Daemon(tmp_path, f'model = "maize.model"\n{STILL}[still]\nevery_s = 0.3\n{outputs}') as daemon:
         wait_until(lambda: len(daemon.items()) >= 3)
         daemon.stop()

@@ -8,7 +8,11 @@ from support import ROOT
 from teasort.recognition.bundle import STARTER
 from teasort_trainer.training import FitOptions, train
 
-CPU = "processor\t: 0\nFeatures\t: fp asimd evtstrm crc32 cpuid\nCPU implementer\t: 0x41\nCPU architecture: 8\nCPU variant\t: 0x0\nCPU part\t: 0xd08\nCPU revision\t: 3\n"
+# LiteRT crashes without an ARM processor in /proc/cpuinfo.
+CPU = (
+    "processor\t: 0\nFeatures\t: fp asimd evtstrm crc32 cpuid\nCPU implementer\t: 0x41\n"
+    "CPU architecture: 8\nCPU variant\t: 0x0\nCPU part\t: 0xd08\nCPU revision\t: 3\n"
+)
 REPLAY = """
 import platform, sys, numpy, pathlib
 from teasort.recognition.bundle import load_bundle

@@ -69,7 +69,6 @@ def test_edges_arrive_with_the_kernels_timestamps(levels):
         fifo.write(b"".join(struct.pack("QBBBBI", int(at_s * 1e9), 13, 4, 1, 0, 0) for at_s in (7.0, 7.25)))
     wait_until(lambda: ticks.extend(counter.ticks_until(0)) or len(ticks) == 2)
     assert ticks == [(7.0, 1), (7.25, 2)]
-    del counter
     factory.close()
 
 

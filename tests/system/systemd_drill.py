@@ -122,7 +122,8 @@ def test_the_installer_runs_twice_and_keeps_the_systems_numpy_and_the_users_conf
     shell(
         "sh",
         "-c",
-        f"rm -rf {root}/src {root}/etc/teasort && mkdir {root}/src && git -C {ROOT} ls-files -co --exclude-standard | tar -C {ROOT} -cT - | tar -C {root}/src -x",
+        f"rm -rf {root}/src {root}/etc/teasort && mkdir {root}/src && "
+        f"git -C {ROOT} ls-files -co --exclude-standard | tar -C {ROOT} -cT - | tar -C {root}/src -x",
     )
     # So that apt and pip reach their mirrors from inside as they do from here.
     shell(

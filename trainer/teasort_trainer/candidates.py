@@ -6,7 +6,7 @@ from teasort.errors import TeasortError
 from teasort.vision.descriptors import DESCRIPTORS, EMBEDDING
 from teasort_trainer.heads import FITTERS
 
-DEFAULT_BUDGET_US = 600
+DEFAULT_BUDGET_US = 500
 
 _WITH_NETWORK = (
     (EMBEDDING,),

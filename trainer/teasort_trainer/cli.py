@@ -45,7 +45,7 @@ def fit(
     network_range: Annotated[
         tuple[float, float], typer.Option(help="Black and white, for your own .tflite.")
     ] = (0, 1),
-    budget_ms: Annotated[float, typer.Option(min=0, help="For one item, on a fast x86 core.")] = 0.6,
+    budget_ms: Annotated[float, typer.Option(min=0, help="For one item, on a fast x86 core.")] = 0.5,
     min_confidence: Annotated[
         float | None, typer.Option(min=0, max=1, help="Refuse below it.  [default: 0.6]")
     ] = None,

@@ -67,8 +67,9 @@ class Lookout:
                 for seen in look.sightings
                 if not (seen.item and stains.is_stain(seen.footprint, seen.item))
             ]
-        if look.sightings and (first := look.sightings[0].item):
-            self.health.check_focus(picture, first.box)
+        for sighting in look.sightings:
+            if sighting.item:
+                self.health.check_focus(picture, sighting.item.box)
         self._check_dirt(scene.position_mm, self._backdrop.soiled_share())
         return look
 

@@ -15,7 +15,7 @@ _SHORTEST_STEP, _LONGEST_STEP = 0.1, 0.3  # of the view's length between two fra
 _REST_S = 0.25  # between checks that agree
 _TOLERANCE, _TOLERANCE_MM = 0.05, 1.5
 _IN_A_ROW = 3
-_LEAST_MATCH = 0.6
+_LEAST_MATCH = 0.7
 _NOISE_LEVELS = 12
 
 
@@ -57,11 +57,12 @@ class Speedometer:
         position_mm = odometer.position_mm(exposed_s)
         if previous:
             expected_mm = position_mm - odometer.position_mm(previous[0])
-            moved_mm = self._measure(previous[1] - self._fixtures, marks - self._fixtures, expected_mm)
+            before, after = (np.maximum(own - 1.2 * self._fixtures, 0) for own in (previous[1], marks))
+            moved_mm = self._measure(before, after, expected_mm)
             if (
                 moved_mm is None or moved_mm > _TOLERANCE_MM
             ):  # what a moving belt leaves in place is no part of it
-                self._fixtures += 0.03 * (marks - self._fixtures)
+                self._fixtures += 0.2 * (np.minimum(marks, previous[1]) - self._fixtures)
             if moved_mm is not None and self._is_source:
                 position_mm += moved_mm - expected_mm
             elif moved_mm is not None:
@@ -99,6 +100,9 @@ class Speedometer:
         # Evenly spaced items match at several shifts; then the expected one has the benefit of the doubt.
         good = peaks[match[peaks] > 0.85 * match[peaks].max()]
         best = good[np.abs((good - 1) * step_mm - expected_mm).argmin()]
+        expected = min(max(1 + round(expected_mm / step_mm), 1), reach)
+        if abs(best - expected) > 1 and match[expected] > 0.85 * match[best]:
+            return None  # a stalk that lies along the belt matches itself at any shift
         low, top, high = match[best - 1 : best + 2]
         if staying[best] < 0.25 * staying[1] and stayed[best] < 0.25 * stayed[1]:
             return None  # a chance likeness between what is leaving and what is arriving

@@ -109,8 +109,9 @@ def run_virtual(
     """Sort with `config`. A `world` built from other settings is a line that is not as it was configured."""
     world = world or VirtualWorld(config)
     records: list[ItemRecord] = []
-    raised, ledger, encoder = RaisedAlarms(), Ledger(records.append), world.encoder()
-    alarms, gates = Alarms(raised.note), VirtualGates(config, world.encoder())
+    raised, ledger = RaisedAlarms(), Ledger(records.append)
+    encoder, gates_encoder = (world.encoder() if config.encoder else None for _ in range(2))
+    alarms, gates = Alarms(raised.note), VirtualGates(config, gates_encoder)
     sorter = make_sorter(config, model, world.config.view().frame_px, 0, ledger, alarms)
     period_s, start_cpu_s = 1 / world.config.camera.rate_hz, time.thread_time()
     now_s, index, is_last = 0.0, -1, False
