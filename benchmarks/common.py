@@ -31,3 +31,19 @@ def best_time_s(work: Callable[[], object], repeats: int = 5) -> float:
         work()
         times_s.append(time.perf_counter() - start_s)
     return min(times_s)
+
+
+def tree_memory_mb(pid: int, without_nice: bool = False) -> float:
+    """Of a process and its children, with shared pages counted once. Linux only.
+
+    `without_nice` leaves out children of lowered priority, which is how the simulated belt runs.
+    """
+    try:
+        lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
+        children = [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+        priority = os.getpriority(os.PRIO_PROCESS, pid)
+        counted = [c for c in children if not without_nice or os.getpriority(os.PRIO_PROCESS, c) <= priority]
+    except OSError:
+        return 0
+    own_kb = sum(int(line.split()[1]) for line in lines if line.startswith("Pss:"))
+    return own_kb / 1024 + sum(tree_memory_mb(child) for child in counted)

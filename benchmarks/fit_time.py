@@ -6,19 +6,9 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.common import tree_memory_mb
 from teasort.terminal import print_table
 from teasort_trainer.starter import render_practice_set
-
-
-def tree_memory_mb(pid: int) -> float:
-    """Of a process and its children, with shared pages counted once. Linux only."""
-    try:
-        lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    except OSError:
-        return 0
-    own_kb = sum(int(line.split()[1]) for line in lines if line.startswith("Pss:"))
-    return own_kb / 1024 + sum(tree_memory_mb(int(child)) for child in children)
 
 
 def main() -> None:

@@ -19,7 +19,7 @@ UNIT = (
 LONG_PULSES = ("pulse_ms = 25", "pulse_ms = 240\nreach_mm = 60")
 MANAGER = """
 mount -t tmpfs tmpfs /run && mount -t cgroup2 none /sys/fs/cgroup && mkdir -p /run/systemd/system /run/user/0
-exec /lib/systemd/systemd --user --unit=basic.target
+/lib/systemd/systemd --user --unit=basic.target; true  # as PID 1 it would not be a user manager
 """
 
 
@@ -35,6 +35,7 @@ def test_the_unit_is_valid(tmp_path):
 def service(tmp_path):
     """The daemon's files, `systemctl`, and the unit's cgroup. A user manager cannot apply User= or the sandbox."""
     daemon = Daemon(tmp_path, line_settings(LONG_PULSES))
+    (tmp_path / "log.txt").touch()
     unit = re.sub(r"(?m)^(User|Supplementary|Protect|Private|Capability|LimitRTPRIO).*\n", "", UNIT)
     unit = unit.replace("/etc/teasort/teasort.toml", str(daemon.config)).replace(
         "WatchdogSec=15", "WatchdogSec=2"

@@ -13,7 +13,7 @@ from teasort.hardware.mock_pins import PinChange
 from teasort.line.lookout import Frame
 from teasort.line.odometer import Tick
 from teasort.line.schedule import PulseSchedule
-from teasort.line.sorter import ItemRecord, Ledger
+from teasort.line.sorter import ItemRecord, Ledger, Sorter
 from teasort.reasons import Reason
 from teasort.recognition.model import Model
 from teasort.service.assembly import make_odometer, make_sorter
@@ -103,17 +103,15 @@ class VirtualGates:
             self._now_s = min(max(schedule.next_due_s, now_s + 1e-6), now_s + POLL_S, end_s)
 
 
-def run_virtual(
-    config: Config, model: Model, slowdown: float = 1, world: VirtualWorld | None = None
-) -> Trial:
-    """Sort with `config`. A `world` built from other settings is a line that is not as it was configured."""
-    world = world or VirtualWorld(config)
-    records: list[ItemRecord] = []
-    raised, ledger = RaisedAlarms(), Ledger(records.append)
-    encoder, gates_encoder = (world.encoder() if config.encoder else None for _ in range(2))
-    alarms, gates = Alarms(raised.note), VirtualGates(config, gates_encoder)
-    sorter = make_sorter(config, model, world.config.view().frame_px, 0, ledger, alarms)
-    period_s, start_cpu_s = 1 / world.config.camera.rate_hz, time.thread_time()
+def drive(
+    sorter: Sorter,
+    gates: VirtualGates,
+    world: VirtualWorld,
+    encoder: SimulatedEncoder | None,
+    slowdown: float = 1,
+) -> float:
+    """The daemon's loop, until the world is over. Returns the time then."""
+    period_s, alarms = 1 / world.config.camera.rate_hz, sorter.lookout.alarms
     now_s, index, is_last = 0.0, -1, False
     while not is_last:
         # Like a camera, it keeps only the newest frame for a reader that has been busy.
@@ -131,11 +129,25 @@ def run_virtual(
         sorter.note_cost(slowdown * cost_s)
         now_s += slowdown * cost_s
         gates.obey(Orders(pulses, sorter.take_fixes(), alarms.stop_firing), now_s + POLL_S)
-        ledger.settle(gates.schedule.take_outcomes())
-    cpu_share = (time.thread_time() - start_cpu_s - world.cpu_s) / now_s
-    layout = world.config.layout()
+        sorter.ledger.settle(gates.schedule.take_outcomes())
+    return now_s
+
+
+def run_virtual(
+    config: Config, model: Model, slowdown: float = 1, world: VirtualWorld | None = None
+) -> Trial:
+    """Sort with `config`. A `world` built from other settings is a line that is not as it was configured."""
+    world = world or VirtualWorld(config)
+    records: list[ItemRecord] = []
+    raised, ledger, layout = RaisedAlarms(), Ledger(records.append), world.config.layout()
+    encoder, gates_encoder = (world.encoder() if config.encoder else None for _ in range(2))
+    gates = VirtualGates(config, gates_encoder)
+    sorter = make_sorter(config, model, world.config.view().frame_px, 0, ledger, Alarms(raised.note))
+    start_cpu_s = time.thread_time()
+    end_s = drive(sorter, gates, world, encoder, slowdown)
+    cpu_share = (time.thread_time() - start_cpu_s - world.cpu_s) / end_s
     farthest_mm = max((valve.distance_mm for valve in layout.valves), default=0) + config.view().length_mm
-    gates.run_until(world.motion.time_s(world.motion.position_mm(now_s) + 2 * farthest_mm))
+    gates.run_until(world.motion.time_s(world.motion.position_mm(end_s) + 2 * farthest_mm))
     ledger.settle(gates.schedule.take_outcomes())
     ledger.abandon()
     landing = land_items(world.belt.placed, gates.changes, layout, world.motion, config.simulation.seed)

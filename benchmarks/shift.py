@@ -1,0 +1,43 @@
+"""The sorter's memory over an 8-hour shift of the small example line, on virtual time. Linux only."""
+
+import os
+from pathlib import Path
+
+from benchmarks.common import tree_memory_mb
+from teasort.alarms import Alarms
+from teasort.line.sorter import Ledger
+from teasort.service.assembly import make_sorter
+from teasort.service.config_file import load_line
+from teasort.simulation.virtual import VirtualGates, VirtualWorld, drive
+
+HOURS = 8
+
+
+def main() -> None:
+    config, bundle = load_line(Path(__file__).parents[1] / "systemd" / "simulated.toml")
+    gates, ledger = VirtualGates(config, None), Ledger(lambda record: None)
+
+    class Shift(VirtualWorld):
+        hours = 0
+
+        def is_over(self, at_s: float) -> bool:
+            gates.changes.clear()  # the simulator's own history is not the sorter's memory
+            if at_s >= 3600 * self.hours + 60:
+                print(
+                    f"{self.hours} h: {ledger.counted} items, {tree_memory_mb(os.getpid()):.0f} MB",
+                    flush=True,
+                )
+                self.hours += 1
+            return self.hours > HOURS
+
+    alarms = Alarms(lambda alarm, cause: print(alarm, cause or "cleared"))
+    drive(
+        make_sorter(config, bundle.model, config.view().frame_px, 0, ledger, alarms),
+        gates,
+        Shift(config),
+        None,
+    )
+
+
+if __name__ == "__main__":
+    main()
