@@ -38,18 +38,15 @@ def main() -> None:
     launched_s = time.monotonic()
     with daemon(OUTAGE) as (process, trace):
         started_s = logged_s(process, "sorting")
-        print(
-            f"Ready for the first frame {started_s - launched_s:.2f} s after the launch, the simulated belt's start included."
-        )
+        print(f"Ready for the first frame {started_s - launched_s:.2f} s after the launch.")
         time.sleep(5)
         print(f"Memory, without the renderer: {tree_memory_mb(process.pid, without_nice=True):.0f} MB.")
-        cleared_s, size = logged_s(process, "camera cleared"), trace.stat().st_size
+        logged_s(process, "camera cleared")
+        size = trace.stat().st_size
         while trace.stat().st_size == size:
             time.sleep(0.005)
         back_s = started_s + 8
-        print(
-            f"After the camera's return: frames in {cleared_s - back_s:.2f} s, a pulse in {time.monotonic() - back_s:.2f} s."
-        )
+        print(f"First pulse {time.monotonic() - back_s:.2f} s after the camera's return.")
     with daemon("[simulation]\ngrading_ms = 18") as (process, _):
         logged_s(process, "overload")
         readings = [

@@ -126,6 +126,7 @@ def model(
     config: ConfigOption = INSTALLED_CONFIG,
 ) -> None:
     """Show the line's model, install another, or roll back. A running daemon follows."""
+    from teasort.recognition.bundle import TRAINED_ON
     from teasort.service.config_file import parse_settings, read_settings, refuse
     from teasort.service.model_store import ModelStore, find_model
 
@@ -144,17 +145,18 @@ def model(
         "fault": fault,
     }
     for key, value in (facts | {"classes": ", ".join(bundle.model.classes)} | bundle.scores).items():
-        if value is not None:
+        if value is not None and key != TRAINED_ON:
             print(printable(f"{key}: {value}"))
 
 
 @app.command(hidden=True)
 def gates_off() -> None:
     """Switch off the outputs that the last run claimed. The systemd unit runs this after any stop."""
-    from teasort.service.systemd import switch_off_claimed
+    from teasort.service.systemd import note_kill, switch_off_claimed
 
     if claim := switch_off_claimed():
         print(f"switched off pins {', '.join(map(str, claim.active_low))}")
+    note_kill()
 
 
 def main() -> None:

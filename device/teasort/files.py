@@ -1,6 +1,7 @@
 """Writing a file so that it is either whole or unchanged."""
 
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,3 +35,19 @@ def _sync_folder(folder: Path) -> None:
             os.fsync(handle)
         finally:
             os.close(handle)
+
+
+@contextmanager
+def filling(folder: Path) -> Iterator[Path]:
+    """Yield a scratch folder to fill; it becomes `folder`, which must be new or empty, only if the block ends well."""
+    try:
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise TeasortError(f"{folder}: already exists and is not empty; name a new folder")
+        folder.absolute().parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=folder.absolute().parent) as scratch:
+            yield Path(scratch)
+            folder.mkdir(exist_ok=True)
+            for entry in Path(scratch).iterdir():
+                entry.rename(folder / entry.name)
+    except OSError as error:
+        raise TeasortError(f"{folder}: cannot write it: {error.strerror or error}") from None

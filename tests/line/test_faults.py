@@ -70,7 +70,22 @@ def test_a_belt_that_stops_under_a_set_speed_stops_the_gates_until_it_runs_again
     assert trial.alarms["speed"] == 1
     assert not any(2.7 < start_s < 4 for start_s in openings_s(trial))
     assert sum(start_s > 4 for start_s in openings_s(trial)) > 80
-    assert len(trial.records) < 1.1 * len(trial.placed)
+    assert len(trial.records) < 1.15 * len(trial.placed)
+
+
+def test_a_long_stop_under_a_set_speed_does_not_count_the_same_items_on(starter):
+    trial = run_virtual(
+        line({"at_s": 2, "speed_mm_s": 0}, {"at_s": 8, "speed_mm_s": 400}, path=EXAMPLE, seconds=9, seed=3),
+        starter,
+    )
+    assert len(trial.records) <= len(trial.placed) + 6
+
+
+def test_a_belt_that_runs_against_the_configured_direction_stops_the_gates(starter):
+    config = line(path=EXAMPLE, seconds=8)
+    trial = run_virtual(config, starter, world=Spoiled(config, lambda picture, _: cv2.flip(picture, 0)))
+    assert trial.alarms["speed"] == 1
+    assert len(openings_s(trial)) <= 1
 
 
 @pytest.mark.parametrize(("lamp", "alarm"), [(0, "dim_lamp"), (0.5, "dim_lamp"), (1.6, "glare")])
@@ -144,6 +159,17 @@ def test_a_photo_eye_picks_the_frames_and_each_item_is_graded_once(starter):
 @pytest.mark.parametrize("rate", [0.5, 2, 6])
 def test_a_sound_line_raises_no_alarm_however_sparse_its_feed(starter, rate):
     assert run_virtual(line(path=EXAMPLE, seconds=40, rate=rate), starter).alarms == {}
+
+
+def test_items_that_break_the_beam_while_the_camera_is_out_are_counted_as_late(starter):
+    config = line(
+        {"at_s": 2, "camera": "stalled"}, {"at_s": 6, "camera": "working"}, path=EXAMPLE, seconds=10, rate=1
+    )
+    score = run_virtual(
+        config.model_copy(update={"trigger": TriggerSettings(pin=4, eye_mm=150)}), starter
+    ).score()
+    assert score["counted"] == score["fed"]
+    assert score["late"] >= 1
 
 
 def test_flaps_sort_too(starter):

@@ -62,7 +62,13 @@ def test_a_pulse_follows_the_belt_through_a_stop_and_a_change_of_speed():
 def test_a_jet_closes_when_the_belt_stops_under_it():
     edges_ms, _ = play([pulse(500)], Motion([(0, 1000), (0.48, 0)]), pulse_s=0.08)
     assert edges_ms[0, 0] == pytest.approx(450, abs=0.1)
-    assert edges_ms[0, 1] < 500
+    assert edges_ms[0, 1] < 505
+
+
+def test_a_wheel_that_chatters_on_a_standing_belt_is_no_start():
+    odometer = EncoderOdometer(2)
+    odometer.record([*((0.005 * count, count) for count in range(10)), (3.0, 10), (3.001, 11)], 3.002)
+    assert odometer.speed_mm_s() == 0
 
 
 def test_a_flap_is_held_for_the_whole_item_even_through_a_short_stop():

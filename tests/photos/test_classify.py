@@ -40,7 +40,7 @@ def test_a_bad_file_is_named_and_the_rest_go_on(tmp_path):
     (tmp_path / "bad.jpg").write_text("no photo")
     result = run("teasort", "classify", tmp_path)
     assert result.returncode == 1
-    assert result.stderr == f"{tmp_path / 'bad.jpg'}: not a photo, or a damaged one\n"
+    assert result.stderr.startswith(f"{tmp_path / 'bad.jpg'}: damaged, or not a JPEG")
     assert "5 items in 1 photo." in result.stdout
     assert [line.split()[1:3] for line in result.stdout.splitlines() if " coarse" in line] == [["1", "20.0%"]]
 
@@ -73,6 +73,14 @@ def test_csv_and_pictures_keep_names_as_text_and_overwrite_no_photo(tmp_path):
     }
     assert run("teasort", "classify", "--csv", *photos).returncode == 1
     assert len({path.read_bytes() for path in photos}) == 1
+
+
+def test_another_lots_photo_of_the_same_name_gets_its_own_picture_and_a_users_name_is_no_mark(tmp_path):
+    for lot in ("a", "b"):
+        run("teasort", "classify", save(tmp_path / lot / "IMG.jpg"), "--annotate", tmp_path / "out")
+    assert len(list((tmp_path / "out").iterdir())) == 2
+    save(tmp_path / "out" / "hand-graded.jpg")
+    assert "in 1 photo." in run("teasort", "classify", tmp_path / "out").stdout
 
 
 def test_shares_are_of_all_items_by_count_and_by_area():

@@ -1,6 +1,7 @@
 """The still mode and the photo-eye, in a real daemon."""
 
 import shutil
+import time
 
 import cv2
 import pytest
@@ -48,8 +49,10 @@ def test_a_bouncing_button_grades_one_frame_and_pulses_an_output_for_a_grade_in_
         tmp_path, STILL + '[still]\nbutton_pin = 4\n[[output]]\ngrade = "coarse"\npin = 17'
     ) as daemon:
         daemon.wait_for_log("sorting")
-        drive(tmp_path, "4 0\n4 1\n4 0\n4 1\n")
+        drive(tmp_path, "4 0\n4 1\n4 0\n")
         wait_until(lambda: len(daemon.items()) == 5)
+        drive(tmp_path, "4 1\n4 0\n4 1\n")  # it bounces when it is let go, too
+        time.sleep(0.5)
         daemon.stop()
         assert {words[0]: words[-1] for words in daemon.items()} == dict.fromkeys(
             ("bud", "bud_1_leaf", "bud_2_leaves", "loose_leaf"), "end"

@@ -72,7 +72,7 @@ class Sensor(picamera2.Picamera2):
         )
         Sensor.latest = self
 
-    camera_controls = property(lambda self: dict.fromkeys(self.controls_known))
+    camera_controls = property(lambda self: dict.fromkeys(self.controls_known, (1.1228, 16, None)))
 
     def _lend(self, count):
         self.lent += count
@@ -160,6 +160,13 @@ def test_controls_are_locked_and_frames_are_bgr_stamped_at_mid_exposure():
         first_frame(camera)
     assert camera.dropped_frames == 5
     assert Sensor.latest.lent <= 2
+    camera.close()
+
+
+def test_the_default_gain_is_raised_to_the_least_that_the_sensor_has(sensor):
+    sensor(stuck={"AnalogueGain": 1.1228})
+    camera = PiCamera(SETTINGS._replace(gain=1))
+    assert first_frame(camera)
     camera.close()
 
 

@@ -65,6 +65,20 @@ def test_a_failed_fit_names_the_cause_and_leaves_the_earlier_bundle_whole(photos
     assert earlier.read_bytes() == b"earlier"
 
 
+def test_the_output_cannot_replace_a_photo(photos):
+    with pytest.raises(TeasortError, match="exists and is no model"):
+        train(photos, photos / "bud" / "0.jpg", QUICK)
+
+
+def test_evaluating_on_training_photos_is_pointed_out(practice, unseen, tmp_path):
+    train(practice, tmp_path / "m.model", QUICK)
+    seen, new = (
+        run("teasort-train", "evaluate", tmp_path / "m.model", folder).stderr for folder in (practice, unseen)
+    )
+    assert "15 of these photos trained the model" in seen
+    assert new == ""
+
+
 def test_one_class_is_refused(tmp_path):
     write_practice_set(tmp_path, ["bud"], photos=2, items=1, seed=0)
     with pytest.raises(TeasortError, match=r"at least two classes.*only 'bud'"):

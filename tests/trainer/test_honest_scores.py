@@ -48,6 +48,22 @@ def test_labels_that_mean_nothing_score_as_chance_though_every_photo_has_a_copy(
     assert low < 0.5 < high
 
 
+def test_copies_of_a_classes_only_photo_do_not_vouch_for_each_other(tmp_path):
+    for seed, name in enumerate("ab"):
+        write_practice_set(tmp_path / f"{seed}", ["loose_leaf"], photos=1, items=16, seed=seed)
+        (tmp_path / "photos" / name).mkdir(parents=True)
+        for copy in range(4):
+            shutil.copy(
+                tmp_path / f"{seed}" / "loose_leaf" / "0.jpg", tmp_path / "photos" / name / f"{copy}.jpg"
+            )
+    assert (
+        train(tmp_path / "photos", tmp_path / "m.model", FitOptions("linear", "silhouette")).scores()[
+            "validated_items"
+        ]
+        == 32
+    )
+
+
 def test_a_fold_has_no_say_in_the_candidate_that_scores_it():
     dataset = SimpleNamespace(is_validated=np.ones(3, bool), folds=np.arange(3), validated_folds=[0, 1, 2])
     lucky, steady = (

@@ -71,11 +71,14 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Score a model on photos that it was not trained on."""
-    from teasort.recognition.bundle import load_bundle
+    from teasort.recognition.bundle import TRAINED_ON, load_bundle
     from teasort_trainer.evaluation import evaluate_model, print_summary
     from teasort_trainer.sources import photo_files
 
-    evaluation = evaluate_model(load_bundle(model).model, photo_files(folder))
+    bundle = load_bundle(model)
+    evaluation = evaluate_model(bundle.model, photo_files(folder))
+    if seen := len({*evaluation.digests} & {*bundle.scores.get(TRAINED_ON, ())}):
+        complain(f"Warning: {seen} of these photos trained the model, so this score is too high.")
     for message in evaluation.faults:
         complain(message)
     if as_json:

@@ -12,7 +12,7 @@ from teasort.photos.classes import FOREIGN, TOUCHING
 from teasort.reasons import Reason
 from teasort_trainer.examples import Examples, Recipe, gather_examples
 from teasort_trainer.likeness import families, near_copies
-from teasort_trainer.sources import Source
+from teasort_trainer.sources import PhotoFile, Source
 
 FOLDS = 5
 
@@ -56,10 +56,11 @@ def prepare_dataset(sources: Sequence[Source], recipe: Recipe, least_classes: in
         raise TeasortError(f"a model needs at least two classes, each a subfolder of photos, and {found}")
     examples = gather_examples(sources, recipe)
     labels, source_of, item_of, is_original, _ = zip(*examples.rows, strict=True)
-    conflicts, warnings = _conflicts(sources, examples)
+    family = _copy_groups(examples, len(sources))
+    conflicts, warnings = _conflicts(sources, examples, family)
     outputs = [*classes, *(name for name in _REFUSALS if name in labels)]
     targets = np.where(np.isin(source_of, conflicts), -1, [outputs.index(label) for label in labels])
-    groups, originals = _copy_groups(examples, len(sources))[list(source_of)], np.array(is_original)
+    groups, originals = family[list(source_of)], np.array(is_original)
 
     for target, name in enumerate(classes):
         own = targets == target
@@ -72,8 +73,12 @@ def prepare_dataset(sources: Sequence[Source], recipe: Recipe, least_classes: in
             warnings.append(
                 f"class {name!r} comes from one photo or copies of it, so its score will be too high"
             )
-            per_item = np.unique(np.column_stack([source_of, item_of])[own], axis=0, return_inverse=True)[1]
-            groups[own] = groups.max() + 1 + per_item.ravel()
+            # Items can be dealt to folds only if no copy of them is left in another.
+            targets[own & (np.array(source_of) != source_of[own.argmax()])] = -1
+            own = targets == target
+            groups[own] = groups.max() + 1 + np.array(item_of)[own]
+            if len(np.unique(groups[own])) < 2:
+                raise TeasortError(f"class {name!r} has only copies of one item, and needs at least 2 items")
         elif items < _FEW_ITEMS:
             warnings.append(f"class {name!r} has only {items} items; give it 20 or more")
     folds = _deal(groups, targets, originals)
@@ -81,7 +86,7 @@ def prepare_dataset(sources: Sequence[Source], recipe: Recipe, least_classes: in
     return Dataset(sources, examples, tuple(classes), refusals, targets, groups, folds, originals, warnings)
 
 
-def _conflicts(sources: Sequence[Source], examples: Examples) -> tuple[list[int], list[str]]:
+def _conflicts(sources: Sequence[Source], examples: Examples, family: Array) -> tuple[list[int], list[str]]:
     """Sources whose picture is also in another class, and a message for each such picture."""
     alike = defaultdict(list)
     for index, facts in examples.facts.items():
@@ -92,11 +97,17 @@ def _conflicts(sources: Sequence[Source], examples: Examples) -> tuple[list[int]
         + " are the same photo in different classes, so it is left out"
         for same in clashes
     ]
-    return [index for same in clashes for index in same], messages
+    left_out = [index for same in clashes for index in same]
+    first_of: dict[int, Source] = {}
+    for index in (index for index in examples.facts if index not in left_out):
+        first, source = first_of.setdefault(family[index], sources[index]), sources[index]
+        if first.label != source.label and isinstance(source, PhotoFile):
+            messages.append(f"{first.name} and {source.name} seem to show the same item; check their classes")
+    return left_out, messages
 
 
 def _copy_groups(examples: Examples, sources: int) -> Array:
-    indices, first_with = list(examples.facts), dict[bytes, int]()
+    indices, first_with = list(examples.facts), dict[str, int]()
     pairs = [(first_with.setdefault(facts.digest, index), index) for index, facts in examples.facts.items()]
     signatures = np.array([facts.signature for facts in examples.facts.values()])
     return families(sources, pairs + [(indices[a], indices[b]) for a, b in near_copies(signatures)])

@@ -14,6 +14,7 @@ from teasort.photos.classes import FOREIGN, TOUCHING
 from teasort.recognition.model import Model, Verdict
 from teasort.terminal import print_table
 from teasort.vision.finder import FindingError
+from teasort_trainer.examples import pixel_digest
 from teasort_trainer.scores import interval
 from teasort_trainer.sources import Source
 
@@ -39,16 +40,19 @@ class Evaluation:
     answers: list[Answer] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     unreadable: int = 0
+    left_out: int = 0
+    digests: list[str] = field(default_factory=list)
 
     def summary(self) -> dict[str, Any]:
         known = [answer for answer in self.answers if answer.label not in _TO_REFUSE]
-        strangers = [answer for answer in self.answers if answer.label in _TO_REFUSE]
+        strangers = [answer for answer in self.answers if answer.label in _TO_REFUSE and answer.verdict]
         is_right = [answer.guess == answer.label for answer in known]
         confusion = {answer.label: Counter[str]() for answer in known}
         for answer in known:
             confusion[answer.label][answer.guess or "_not_found"] += 1
         return {
             "items": len(known),
+            "left_out": self.left_out,
             "accuracy": _share(is_right),
             "accuracy_interval": interval(np.array(is_right), np.array([a.photo for a in known]))
             if known
@@ -70,8 +74,11 @@ def evaluate_model(model: Model, sources: Sequence[Source]) -> Evaluation:
     evaluation = Evaluation()
     for photo, result in enumerate(map_in_parallel(partial(_grade, model), sources, "Grading photos")):
         label = sources[photo].label
-        if isinstance(result, list):
-            evaluation.answers += [Answer(photo, label, verdict) for verdict in result]
+        if isinstance(result, tuple):
+            verdicts, digest, left_out = result
+            evaluation.answers += [Answer(photo, label, verdict) for verdict in verdicts]
+            evaluation.digests.append(digest)
+            evaluation.left_out += left_out
             continue
         evaluation.faults.append(str(result))
         if isinstance(result, FindingError):
@@ -94,15 +101,19 @@ def print_summary(summary: dict[str, Any]) -> None:
             f"(95% interval {low:.1%} to {high:.1%})."
         )
         print(
-            f"With refusal: {summary['accepted']:.1%} accepted, and {summary['purity'] or 0:.1%} of those right."
+            f"With refusal: {summary['accepted']:.1%} of them accepted. "
+            f"Of all that got a grade, {summary['purity'] or 0:.1%} are right."
         )
+    if summary["left_out"]:
+        print(f"Not scored: {summary['left_out']} crumbs and cut-off items.")
     if summary["foreign_refused"] is not None:
         print(f"Of the items to refuse, {summary['foreign_refused']:.1%} were refused.")
 
 
-def _grade(model: Model, source: Source) -> list[Verdict] | TeasortError:
+def _grade(model: Model, source: Source) -> tuple[list[Verdict], str, int] | TeasortError:
     try:
-        return model.grade_items(source.look(model.whole_frame).items)
+        items, _, left_out = source.look(model.whole_frame)
+        return model.grade_items(items), pixel_digest(max(items, key=lambda item: item.area_px)), left_out
     except TeasortError as error:
         return error
 

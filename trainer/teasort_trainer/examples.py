@@ -49,7 +49,7 @@ class Row(NamedTuple):
 
 
 class SourceFacts(NamedTuple):
-    digest: bytes  # of the pixels of its largest item
+    digest: str  # of the pixels of its largest item
     signature: Array
     backdrop: Array  # the colours of its corners
 
@@ -65,6 +65,10 @@ class Examples:
 
     def joined(self, descriptors: Sequence[str], rows: Array | slice = slice(None)) -> Array:
         return np.concatenate([self.features[name][rows] for name in descriptors], axis=1)
+
+
+def pixel_digest(item: Item) -> str:
+    return hashlib.sha256(item.patch.tobytes()).hexdigest()[:12]
 
 
 def gather_examples(sources: Sequence[Source], recipe: Recipe) -> Examples:
@@ -93,7 +97,7 @@ def _gather(recipe: Recipe, quotas: dict[str, float], job: list[tuple[int, Sourc
     examples, cutouts, seen = Examples({}), list[Cutout](), list[tuple[Item, int, int]]()
     for index, source in job:
         try:
-            items, backdrop = source.look(recipe.whole_frame)
+            items, backdrop, _ = source.look(recipe.whole_frame)
         except TeasortError as error:
             examples.skipped.append(str(error))
             continue
@@ -102,7 +106,7 @@ def _gather(recipe: Recipe, quotas: dict[str, float], job: list[tuple[int, Sourc
         for number, item in enumerate(items):
             original = item.cut_out()
             if item is largest:
-                digest = hashlib.sha256(original.picture.tobytes()).digest()
+                digest = pixel_digest(item)
                 examples.facts[index] = SourceFacts(digest, signature(original), backdrop)
             if not item.is_whole_frame and source.label != TOUCHING:
                 seen.append((item, index, number))

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from teasort.errors import TeasortError
+from teasort.photos.classes import FOREIGN, TOUCHING
 from teasort.recognition.bundle import load_bundle, save_bundle
 from teasort.recognition.heads.dictionary import Dictionaries
 from teasort.terminal import complain
@@ -24,8 +25,12 @@ def add_classes(model_path: Path, folder: Path, output: Path, seed: int) -> tupl
     model = bundle.model
     if not isinstance(model.head, Dictionaries):
         raise TeasortError(f"{model_path}: only a model fitted with --method dictionary can take new classes")
-    if known := sorted({source.label for source in sources} & {*model.classes}):
-        raise TeasortError(f"{folder / known[0]}: the model already has this class")
+    taken = {name.casefold() for name in model.classes}
+    for label in sorted({source.label for source in sources}):
+        if label.casefold() in taken:
+            raise TeasortError(f"{folder / label}: the model already has this class")
+        if label in (FOREIGN, TOUCHING):
+            raise TeasortError(f"{folder / label}: only classes can be added; fit again to use these photos")
     recipe = Recipe(model.descriptors, model.network, model.whole_frame, seed, makes_pairs=False)
     dataset = prepare_dataset(sources, recipe, least_classes=1)
     for message in (*dataset.examples.skipped, *dataset.warnings):

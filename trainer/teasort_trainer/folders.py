@@ -1,7 +1,6 @@
 """`teasort-train cluster`: copy unlabelled photos into one folder for each group, with a contact sheet."""
 
 import shutil
-import tempfile
 from collections import Counter
 from pathlib import Path
 
@@ -10,8 +9,9 @@ import numpy as np
 
 from teasort.arrays import Array
 from teasort.errors import TeasortError
-from teasort.photos.annotate import save_jpeg
+from teasort.files import filling
 from teasort.photos.lettering import draw_text, shortened
+from teasort.photos.own_pictures import save_jpeg
 from teasort.photos.reading import CONTACT_SHEET, require_photos
 from teasort.terminal import complain
 from teasort.vision.descriptors import EMBEDDING
@@ -29,8 +29,6 @@ def cluster_folder(
 ) -> tuple[dict[str, int], str]:
     """Returns each new folder's number of photos, and a line on how they were grouped."""
     photos = require_photos(folder)
-    if output.exists() and (not output.is_dir() or any(output.iterdir())):
-        raise TeasortError(f"{output}: already exists and is not empty; name a new folder")
     examples = gather_examples([PhotoFile("", path) for path in photos], recipe)
     for message in examples.skipped:
         complain(f"Skipped {message}")
@@ -52,7 +50,8 @@ def cluster_folder(
     for rank, (label, _) in enumerate(Counter(grouping.labels.tolist()).most_common(), 1):
         own = sorted(np.flatnonzero(grouping.labels == label), key=lambda index: grouping.remoteness[index])
         members[f"cluster_{rank}"] = [(photos[usable[i]], examples.rows[first_row[i]].thumbnail) for i in own]
-    _write_folders(output, members, folder)
+    with filling(output) as scratch:
+        _copy_photos(scratch, members, folder)
     method = f"{algorithm} on {' + '.join(names)}, in {grouping.dimensions} LLE dimensions"
     return {name: len(entries) for name, entries in members.items()}, method
 
@@ -62,29 +61,17 @@ def descriptor_choices(network: Network | None, whole_frame: bool) -> list[tuple
     return [surface] if whole_frame else [surface, ("silhouette",)]
 
 
-def _write_folders(output: Path, members: dict[str, list[tuple[Path, bytes]]], origin: Path) -> None:
-    """All or nothing: the folders are made beside `output`, and then take its place."""
-    try:
-        output.absolute().parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".", dir=output.absolute().parent) as scratch:
-            whole = Path(scratch, "clusters")
-            for name, entries in members.items():
-                uses = Counter(path.name.casefold() for path, _ in entries)
-                for path, _ in entries:
-                    # Photos that share a name keep the subfolders that told them apart.
-                    copy = (
-                        whole
-                        / name
-                        / (path.name if uses[path.name.casefold()] == 1 else path.relative_to(origin))
-                    )
-                    copy.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copyfile(path, copy)
-                save_jpeg(whole / name / CONTACT_SHEET, _contact_sheet(entries))
-            if output.exists():
-                output.rmdir()
-            whole.rename(output)
-    except OSError as error:
-        raise TeasortError(f"{output}: cannot write it: {error.strerror}") from None
+def _copy_photos(output: Path, members: dict[str, list[tuple[Path, bytes]]], origin: Path) -> None:
+    for name, entries in members.items():
+        uses = Counter(path.name.casefold() for path, _ in entries)
+        for path, _ in entries:
+            # Photos that share a name keep the subfolders that told them apart.
+            copy = (
+                output / name / (path.name if uses[path.name.casefold()] == 1 else path.relative_to(origin))
+            )
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
+        save_jpeg(output / name / CONTACT_SHEET, _contact_sheet(entries))
 
 
 def _contact_sheet(entries: list[tuple[Path, bytes]]) -> Array:

@@ -9,7 +9,7 @@ from teasort_trainer.scores import interval
 _TELLING = 0.2  # of the way from chance to certainty
 
 
-def background_warning(dataset: Dataset) -> str | None:
+def background_warning(dataset: Dataset, whole_frame: bool = False) -> str | None:
     rows = np.flatnonzero(dataset.is_original & dataset.is_known)
     photos, first = np.unique([dataset.examples.rows[row].source for row in rows], return_index=True)
     targets, folds, groups = (
@@ -28,8 +28,15 @@ def background_warning(dataset: Dataset) -> str | None:
     chance = np.bincount(targets).max() / len(targets)
     if interval(is_right, groups)[0] < chance + _TELLING * (1 - chance):
         return None
+    if whole_frame:
+        witness, risk = "the colour of the corners", "If that is background or light, the model will learn it"
+    else:
+        witness, risk = (
+            "the background",
+            "The model does not see it, but light and camera probably differ too",
+        )
     return (
-        f"the background alone predicts the class of {is_right.mean():.0%} of the photos, where chance "
-        f"is {chance:.0%}. The model does not see it, but light and camera probably differ between the "
-        "classes too, so the score may not hold on new photos. Photograph every class in the same conditions"
+        f"{witness} alone predicts the class of {is_right.mean():.0%} of the photos, where chance is "
+        f"{chance:.0%}. {risk}, so the score may not hold on new photos. "
+        "Photograph every class in the same conditions"
     )

@@ -19,6 +19,7 @@ from teasort.vision.item import Item, whole_frame_item
 class Sight(NamedTuple):
     items: list[Item]
     corners: Array  # their colours, which should say nothing about the class
+    left_out: int = 0  # debris, and items that are cut off
 
 
 class Source(Protocol):
@@ -46,8 +47,8 @@ class PhotoFile:
         if whole_frame:
             return Sight([whole_frame_item(picture)], _corner_colours(picture))
         try:
-            if items := labelled_items(find_items(picture)):
-                return Sight(items, _corner_colours(picture))
+            if items := labelled_items(found := find_items(picture)):
+                return Sight(items, _corner_colours(picture), len(found) - len(items))
         except FindingError as error:
             raise FindingError(f"{self.path}: {error}, or fit with --whole-frame") from None
         raise FindingError(f"{self.path}: no item found; for patches and field photos fit with --whole-frame")

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from teasort.errors import TeasortError
+from teasort.files import filling
 from teasort.parallel import map_in_parallel
-from teasort.photos.annotate import save_jpeg
 from teasort.photos.classes import FOREIGN, TOUCHING
+from teasort.photos.own_pictures import save_jpeg
 from teasort.simulation.shoots import CLASSES
 from teasort_trainer.candidates import Candidate
 from teasort_trainer.dataset import prepare_dataset
@@ -47,14 +47,13 @@ def fit_starter(sheets: int, seed: int) -> Fitted:
 
 def render_practice_set(folder: Path, photos: int, items: int, seed: int) -> int:
     """Write `photos` sheets of `items` each, for every class. Returns how many were written."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise TeasortError(f"{folder}: already exists and is not empty; name a new folder")
     sheets = [
         RenderedSheet(kind, items, (_PRACTICE_STREAM, seed, number, index + 1))
         for number, kind in enumerate((*CLASSES, FOREIGN))
         for index in range(photos)
     ]
-    return sum(1 for _ in map_in_parallel(_save, [(folder, sheet) for sheet in sheets], "Rendering"))
+    with filling(folder) as scratch:
+        return len(list(map_in_parallel(_save, [(scratch, sheet) for sheet in sheets], "Rendering")))
 
 
 def _save(job: tuple[Path, RenderedSheet]) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from teasort.errors import TeasortError
-from teasort.recognition.bundle import save_bundle
+from teasort.recognition.bundle import TRAINED_ON, require_replaceable, save_bundle
 from teasort.terminal import complain
 from teasort.vision.descriptors import EMBEDDING
 from teasort.vision.descriptors.embedding import Network
@@ -33,8 +33,7 @@ class FitOptions:
 
 
 def train(folder: Path, output: Path, options: FitOptions) -> Fitted:
-    if output.is_dir() or output.suffix.lower() == ".html":
-        raise TeasortError(f"{output}: give the name of a model file, such as tea.model")
+    require_replaceable(output)
     descriptors, sources = parse_descriptors(options.features), photo_files(folder)
     # The forest is the method for a machine without LiteRT, so it takes a network only when asked.
     is_numpy_only = options.method == "forest" and not options.network and not descriptors
@@ -47,7 +46,7 @@ def train(folder: Path, output: Path, options: FitOptions) -> Fitted:
     names = tuple(dict.fromkeys(name for candidate in candidates for name in candidate.descriptors))
     recipe = Recipe(names, network, options.whole_frame, options.seed)
     dataset = prepare_dataset(sources, recipe)
-    if not options.whole_frame and (leak := background_warning(dataset)):
+    if leak := background_warning(dataset, options.whole_frame):
         dataset.warnings.append(leak)
     for message in dataset.examples.skipped:
         complain(f"Skipped {message}")
@@ -56,13 +55,15 @@ def train(folder: Path, output: Path, options: FitOptions) -> Fitted:
     fitted = fit_model(dataset, recipe, candidates, options.budget_us)
     if options.min_confidence is not None:
         fitted = replace(fitted, model=replace(fitted.model, min_confidence=options.min_confidence))
-    save_bundle(output, fitted.model, fitted.scores(), fitted.test_cutouts)
+    save_bundle(
+        output, fitted.model, fitted.scores() | {TRAINED_ON: fitted.photo_digests()}, fitted.test_cutouts
+    )
     write_fit_report(report_path(output), fitted, output)
     return fitted
 
 
 def report_path(model: Path) -> Path:
-    return model.with_suffix(".report.html")
+    return model.with_name(f"{model.name.removesuffix('.model')}.report.html")
 
 
 def choose_network(

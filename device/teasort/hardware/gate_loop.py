@@ -69,12 +69,12 @@ def run_gates(plan: GatePlan, link: Connection) -> None:
     for name in ("SIGINT", "SIGHUP"):  # these reach both processes, and the other one decides
         signal.signal(getattr(signal, name, signal.SIGINT), signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _ask_for_priority()  # first, so that the threads which deliver edges inherit it
     try:
         keeper = _GateKeeper(plan, link)
     except TeasortError as error:
         link.send(error)
         return
-    _ask_for_priority()
     gc.freeze()
     try:
         with suppress(KeyboardInterrupt):

@@ -68,13 +68,13 @@ class PiCamera:
         self._unsettled_frames = 0
         try:
             self._camera = picamera_class()(settings.number)
-        except (IndexError, RuntimeError) as error:
+        except (IndexError, OSError, RuntimeError) as error:
             raise CameraError(f"no camera {settings.number} ({error}); check its ribbon cable") from None
         try:
             self._start(settings)
         except BaseException as error:
             self._camera.close()
-            if isinstance(error, RuntimeError):
+            if isinstance(error, OSError | RuntimeError):
                 raise CameraError(f"the camera would not start: {error}") from None
             raise
 
@@ -83,7 +83,11 @@ class PiCamera:
         mode = _choose_mode(camera.camera_properties["Model"], settings)
         period_us = round(1e6 / settings.frames_per_s)
         self.readout_s = mode.readout_s
-        self._locked: dict[str, Any] = {"ExposureTime": settings.exposure_us, "AnalogueGain": settings.gain}
+        least_gain = camera.camera_controls["AnalogueGain"][0]  # above 1 on Camera Module 3
+        self._locked: dict[str, Any] = {
+            "ExposureTime": settings.exposure_us,
+            "AnalogueGain": max(settings.gain, least_gain),
+        }
         controls: dict[str, Any] = {"FrameDurationLimits": (period_us, period_us)}
         if "ColourGains" in camera.camera_controls:
             self._locked["ColourGains"] = settings.colour_gains

@@ -1,6 +1,7 @@
 """GPIO through gpiozero. The driver is the one that the configuration names, with no fallback."""
 
 import json
+import math
 from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
@@ -81,19 +82,25 @@ class TickSource(Protocol):
 
 
 class EdgeCounter:
-    """Edges on an input, with the kernel's timestamps."""
+    """Changes of an input to `level`, with the kernel's timestamps.
 
-    def __init__(self, factory: Any, pin: int, edges: Literal["rising", "falling"] = "rising") -> None:
+    One that follows any edge by less than `quiet_s` is a bounce. gpiozero's own debouncing would delay the stamps.
+    """
+
+    def __init__(self, factory: Any, pin: int, level: bool = True, quiet_s: float = 0) -> None:
         self._ticks: deque[Tick] = deque(maxlen=4096)  # ticks carry their count, so a lost one is harmless
         self._count = 0
+        self._level, self._quiet_s, self._last_edge_s = level, quiet_s, -math.inf
         self._device = pulled_up(factory, pin)
-        self._device.pin.edges = edges
+        self._device.pin.edges = "both"
         self._device.pin.when_changed = self._on_edge
 
     def _on_edge(self, at_s: float, level: int) -> None:
         # All inputs share lgpio's one thread, which an exception would end, so this does no more.
-        self._count += 1
-        self._ticks.append((at_s, self._count))
+        if level == self._level and at_s - self._last_edge_s >= self._quiet_s:
+            self._count += 1
+            self._ticks.append((at_s, self._count))
+        self._last_edge_s = at_s
 
     def ticks_until(self, now_s: float) -> list[Tick]:
         return [self._ticks.popleft() for _ in range(len(self._ticks))]

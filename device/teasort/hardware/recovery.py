@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable
 
 from teasort.alarms import Alarm, Alarms
-from teasort.errors import TeasortError
 from teasort.hardware.cameras import Camera, CameraError
 from teasort.line.lookout import Frame
 
@@ -75,7 +74,7 @@ class RecoveringCamera:
             try:
                 self._reopened.put(self._open())
                 return
-            except TeasortError as error:
+            except Exception as error:  # whatever it is, the next try may work
                 if str(error) != last_fault:
                     log.warning("%s; trying again", last_fault := str(error))
 

@@ -50,7 +50,7 @@ class Lookout:
             return None
         if wants_speed:
             self.fixes += self.speedometer.see(picture, frame.exposed_s)
-        if not is_due:
+        if not is_due or self.speedometer.sees_standstill:  # or the same items would be counted again
             return None
         self._backdrop = self._backdrop or BeltBackdrop(picture, self.is_dark_belt)
         scene = Scene(

@@ -1,5 +1,6 @@
 """How far the belt has travelled at any recent moment. Times are seconds on the monotonic clock."""
 
+import itertools
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Sequence
@@ -12,6 +13,8 @@ _CRAWL_MM_S = 8
 _SPEED_WINDOW_S = 0.04
 _DELIVERY_S = 0.004  # a tick can reach us this long after it happened
 _MISSING_TICKS_AT_STOP = 2.5
+_SHORTEST_STOP_S = 0.012
+_TICKS_TO_START = 3
 
 
 class Odometer(Protocol):
@@ -86,9 +89,15 @@ class EncoderOdometer:
             positions_mm.append(count * self._mm_per_tick)
         if len(times_s) > 2 * _REMEMBERED_TICKS:
             del times_s[:-_REMEMBERED_TICKS], positions_mm[:-_REMEMBERED_TICKS]
+        gaps_s = [after - before for before, after in itertools.pairwise(times_s[-_TICKS_TO_START - 1 :])]
+        # A wheel that rests on an edge gives a tick or two, which is no start.
+        if len(gaps_s) < _TICKS_TO_START or not 0 < max(gaps_s) < 4 * min(gaps_s):
+            self._speed_mm_s = 0.0
+            return
         first = min(bisect_right(times_s, times_s[-1] - _SPEED_WINDOW_S), len(times_s) - 2)
-        if first >= 0 and times_s[-1] > times_s[first]:
-            self._speed_mm_s = (positions_mm[-1] - positions_mm[first]) / (times_s[-1] - times_s[first])
+        self._speed_mm_s = _speed_between(
+            (times_s[first], positions_mm[first]), (times_s[-1], positions_mm[-1])
+        )
 
     def position_mm(self, at_s: float) -> float:
         times_s, positions_mm = self._times_s, self._positions_mm
@@ -109,4 +118,4 @@ class EncoderOdometer:
             return 0.0
         silence_s = self._complete_until_s - _DELIVERY_S - self._times_s[-1]
         has_stopped = silence_s * self._speed_mm_s > _MISSING_TICKS_AT_STOP * self._mm_per_tick
-        return 0.0 if has_stopped else self._speed_mm_s
+        return 0.0 if has_stopped and silence_s > _SHORTEST_STOP_S else self._speed_mm_s

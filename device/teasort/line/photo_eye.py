@@ -4,8 +4,9 @@ import math
 from collections import deque
 
 from teasort.line.blemishes import LensSpots
+from teasort.line.layout import Footprint
 from teasort.line.tracker import Tracker
-from teasort.line.watcher import Look, Scene
+from teasort.line.watcher import Look, Scene, Sighting
 
 _BEST_PLACE = 0.4  # of the view's length from its exit, for an item's leading edge
 _AIM_MM = 25  # how far that edge may be from where the eye put it
@@ -36,6 +37,12 @@ class TriggeredWatcher:
         look = Look()
         while self.wants_frame(scene.position_mm):
             mark_mm = self._marks_mm.popleft()
+            if mark_mm < scene.position_mm:  # it went by while there was no picture
+                missed = Footprint(mark_mm, mark_mm + _AIM_MM, 0, scene.view.belt_width_mm)
+                if not self._tracker.touches(missed):
+                    look.sightings.append(Sighting(None, missed, (mark_mm, missed.right_mm / 2)))
+                self._tracker.remember(missed)
+                continue
             misses_mm = {
                 extent: max(extent.lead_mm - mark_mm, mark_mm - extent.tail_mm) for extent in extents
             }

@@ -1,5 +1,6 @@
 """The belt's speed as the picture shows it: a source of position, or a check on another source."""
 
+import math
 from dataclasses import replace
 
 import cv2
@@ -16,6 +17,7 @@ _REST_S = 0.25  # between checks that agree
 _TOLERANCE, _TOLERANCE_MM = 0.05, 1.5
 _IN_A_ROW = 3
 _LEAST_MATCH = 0.7
+_CLEAR_ENERGY = 1e5  # about that of one small item
 _NOISE_LEVELS = 12
 
 
@@ -38,6 +40,7 @@ class Speedometer:
         self._fixtures: Array | float = 0.0
         self._rest_until_s = -np.inf
         self._against_verdict = 0
+        self.sees_standstill = False  # although the odometer runs on
         self._shifts = (
             np.subtract.outer(np.arange(_SAMPLES_ALONG), np.arange(_SAMPLES_ALONG)).ravel() + _SAMPLES_ALONG
         )
@@ -63,9 +66,12 @@ class Speedometer:
                 moved_mm is None or moved_mm > _TOLERANCE_MM
             ):  # what a moving belt leaves in place is no part of it
                 self._fixtures += 0.2 * (np.minimum(marks, previous[1]) - self._fixtures)
-            if moved_mm is not None and self._is_source:
-                position_mm += moved_mm - expected_mm
-            elif moved_mm is not None:
+            self.sees_standstill = (
+                moved_mm is not None and moved_mm < _TOLERANCE_MM < expected_mm and not self._is_source
+            )
+            if moved_mm is not None:
+                if self._is_source and not math.isnan(moved_mm):
+                    position_mm, expected_mm = position_mm + moved_mm - expected_mm, moved_mm
                 self._judge(moved_mm, expected_mm, exposed_s - previous[0])
             if not (self._is_source or self._against_verdict or Alarm.SPEED in self._alarms.standing):
                 self._previous, self._rest_until_s = None, exposed_s + _REST_S
@@ -85,6 +91,7 @@ class Speedometer:
         return marks if self._view.direction in ("down", "right") else marks[::-1]
 
     def _measure(self, before: Array, after: Array, expected_mm: float) -> float | None:
+        """How far the marks moved: None if there are too few to tell, NaN if they did not go with the belt."""
         view = replace(self._view, skew_mm=self._odometer.speed_mm_s() * self._readout_s)
         step_mm, reach = view.along_mm_per_px * view.length_px / _SAMPLES_ALONG, int(0.65 * _SAMPLES_ALONG)
         products = np.bincount(self._shifts, (after @ before.T).ravel())[_SAMPLES_ALONG - 1 :][: reach + 2]
@@ -95,12 +102,13 @@ class Speedometer:
         peaks = 1 + np.flatnonzero(
             (match[1:-1] >= np.maximum(match[:-2], match[2:])) & (match[1:-1] > _LEAST_MATCH)
         )
+        expected = min(max(1 + round(expected_mm / step_mm), 1), reach)
         if not peaks.size:
-            return None
+            is_lost = max(staying[expected], stayed[expected]) > _CLEAR_ENERGY
+            return math.nan if is_lost and match[expected] < 0.25 and expected < reach else None
         # Evenly spaced items match at several shifts; then the expected one has the benefit of the doubt.
         good = peaks[match[peaks] > 0.85 * match[peaks].max()]
         best = good[np.abs((good - 1) * step_mm - expected_mm).argmin()]
-        expected = min(max(1 + round(expected_mm / step_mm), 1), reach)
         if abs(best - expected) > 1 and match[expected] > 0.85 * match[best]:
             return None  # a stalk that lies along the belt matches itself at any shift
         low, top, high = match[best - 1 : best + 2]
@@ -109,7 +117,7 @@ class Speedometer:
         return float(step_mm * (best - 1 + (high - low) / (2 * (2 * top - low - high) + 1e-9)))
 
     def _judge(self, moved_mm: float, expected_mm: float, taken_s: float) -> None:
-        disagrees = abs(moved_mm - expected_mm) > _TOLERANCE * expected_mm + _TOLERANCE_MM
+        disagrees = not abs(moved_mm - expected_mm) <= _TOLERANCE * expected_mm + _TOLERANCE_MM
         self._against_verdict = (
             self._against_verdict + 1 if disagrees != (Alarm.SPEED in self._alarms.standing) else 0
         )
@@ -118,4 +126,6 @@ class Speedometer:
             cause = (
                 f"the picture moves at {abs(moved_mm) / taken_s:.0f} mm/s, not {expected_mm / taken_s:.0f}"
             )
+            if math.isnan(moved_mm):
+                cause = f"items do not move {self._view.direction} in the picture; check camera.direction"
             self._alarms.set(Alarm.SPEED, disagrees, cause)

@@ -1,13 +1,11 @@
 """A graded photo as a picture to show: a box and a grade on every item, and the shares below."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from teasort.arrays import Picture
-from teasort.files import replacing
 from teasort.photos.lettering import draw_text, shortened, text_mask
 from teasort.photos.palette import grade_colour
 from teasort.recognition.model import Verdict
@@ -63,11 +61,6 @@ def draw_verdicts(
         taken.append(tag)
         canvas[tag.slices] = grade_colour(verdict.grade, classes)
         draw_text(canvas, text, tag.x + size_px // 4, tag.y, size_px, _WHITE)
-
-
-def save_jpeg(path: Path, picture: Picture) -> None:
-    with replacing(path) as scratch:
-        scratch.write_bytes(cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes())
 
 
 def _free_place(box: Box, width_px: int, height_px: int, others: Sequence[Box], canvas: Picture) -> Box:

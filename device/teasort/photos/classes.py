@@ -1,5 +1,6 @@
 """A folder with one subfolder of photos for each class."""
 
+import statistics
 import unicodedata
 from pathlib import Path
 
@@ -11,7 +12,8 @@ FOREIGN = "_foreign"  # this subfolder holds things to refuse, and is no class
 TOUCHING = "_touching"  # and this one, items that lie against each other
 MOST_CLASSES = 200
 
-_DEBRIS_SHARE = 0.12  # of the area of the photo's largest item
+_DEBRIS_SHARE = 0.12  # of the area of the photo's largest item, or on a sheet of its median one
+_SHEET_ITEMS = 6
 
 
 def photos_by_class(folder: Path) -> dict[str, list[Path]]:
@@ -28,6 +30,7 @@ def photos_by_class(folder: Path) -> dict[str, list[Path]]:
 
 def labelled_items(items: list[Item]) -> list[Item]:
     """The items that a photo's label is about: not crumbs, and not ones cut off while others are whole."""
-    largest_px = max((item.area_px for item in items), default=0)
-    sizeable = [item for item in items if item.area_px >= _DEBRIS_SHARE * largest_px]
+    areas_px = [item.area_px for item in items]
+    typical_px = statistics.median(areas_px) if len(items) >= _SHEET_ITEMS else max(areas_px, default=0)
+    sizeable = [item for item in items if item.area_px >= _DEBRIS_SHARE * typical_px]
     return [item for item in sizeable if not item.is_cut_off] or sizeable

@@ -1,7 +1,8 @@
 """`teasort classify`: many photos in; shares, JSON lines, CSV and pictures out."""
 
+import itertools
 import json
-from collections import Counter
+import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -9,13 +10,13 @@ from pathlib import Path
 from teasort.errors import TeasortError
 from teasort.parallel import map_in_parallel
 from teasort.photos.grading import GradedItem, grade_photo
+from teasort.photos.own_pictures import GRADED_SUFFIX, mark_for, mark_on
 from teasort.photos.reading import require_photos
 from teasort.recognition.model import Model
 from teasort.shares import Tally
 from teasort.spreadsheet import write_csv
 from teasort.terminal import complain
 
-_ANNOTATED_SUFFIX = "-graded.jpg"
 _CSV_HEADINGS = (
     "file",
     "x",
@@ -68,30 +69,35 @@ def classify(
 
 
 def _collect(inputs: Sequence[Path]) -> tuple[list[Path], list[str]]:
-    """Each photo once, without the pictures that an earlier `--annotate` left in a folder."""
+    """Each photo once, without the pictures that an earlier `--annotate` wrote."""
     photos: dict[Path, Path] = {}
     faults = []
     for path in inputs:
         try:
-            found = require_photos(path) if path.is_dir() else [path]
+            for photo in require_photos(path) if path.is_dir() else [path]:
+                if not mark_on(photo):
+                    photos.setdefault(photo.absolute(), photo)
         except TeasortError as error:
             faults.append(str(error))
-            continue
-        originals = [photo for photo in found if not photo.name.endswith(_ANNOTATED_SUFFIX)]
-        for photo in originals or found:
-            photos.setdefault(photo.absolute(), photo)
+    if not photos and not faults:
+        faults.append(f"{inputs[0]}: this is a graded picture; name the photo that it was made from")
     return list(photos.values()), faults
 
 
 def _annotated_paths(photos: Sequence[Path], folder: Path | None) -> list[Path | None]:
-    uses, paths = Counter[str](), []
+    """A name for each photo's picture that holds nothing yet, or only an earlier picture of the same photo."""
+    if folder is None:
+        return [None] * len(photos)
+    taken, paths = set[str](), list[Path | None]()
     for photo in photos:
-        stem = photo.stem
-        while uses[stem.casefold()]:
-            uses[photo.stem.casefold()] += 1
-            stem = f"{photo.stem}-{uses[photo.stem.casefold()]}"
-        uses[stem.casefold()] += 1
-        paths.append(folder and folder / (stem + _ANNOTATED_SUFFIX))
+        for number in itertools.count(1):
+            path = folder / f"{photo.stem}{f'-{number}' if number > 1 else ''}{GRADED_SUFFIX}"
+            if path.name.casefold() not in taken and (
+                not os.path.lexists(path) or mark_on(path) == mark_for(photo)
+            ):
+                break
+        taken.add(path.name.casefold())
+        paths.append(path)
     return paths
 
 

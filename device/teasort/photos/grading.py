@@ -5,6 +5,7 @@ from pathlib import Path
 
 from teasort.arrays import Picture
 from teasort.errors import TeasortError
+from teasort.photos.own_pictures import mark_for, save_jpeg
 from teasort.photos.reading import read_photo
 from teasort.reasons import Reason
 from teasort.recognition.model import Model, Verdict
@@ -56,9 +57,11 @@ def grade_photo(path: Path, model: Model, annotated: Path | None = None) -> list
     except FindingError as error:
         raise TeasortError(f"{path}: {error}") from None
     if annotated:
-        from teasort.photos.annotate import annotate, save_jpeg
+        from teasort.photos.annotate import annotate
 
-        save_jpeg(annotated, annotate(photo.picture, items, verdicts, model.classes, path.name))
+        save_jpeg(
+            annotated, annotate(photo.picture, items, verdicts, model.classes, path.name), mark_for(path)
+        )
     photo_px = photo.picture[..., 0].size
     return [
         GradedItem(

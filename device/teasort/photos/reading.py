@@ -12,12 +12,15 @@ from pillow_heif import register_heif_opener
 
 from teasort.arrays import Picture
 from teasort.errors import TeasortError
+from teasort.photos.own_pictures import mark_on
 from teasort.vision.geometry import Box, rescale
 
 register_heif_opener()
 
+# The last few cannot be read. They are listed so that they are named, and not passed over in silence.
 PHOTO_SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jfif", ".png", ".heic", ".heif", ".webp", ".tif", ".tiff", ".bmp"}
+    f".{suffix}"
+    for suffix in "jpg jpeg jpe jfif png heic heif hif webp tif tiff bmp avif jxl gif dng".split()  # noqa: SIM905
 )
 CONTACT_SHEET = "_contact-sheet.jpg"  # written by `teasort-train cluster`, and no photo to learn from
 MOST_MEGAPIXELS = 120
@@ -60,7 +63,7 @@ def list_photos(folder: Path) -> list[Path]:
         visited.add(os.path.realpath(parent))
         folders[:] = sorted(name for name in folders if is_new and not is_clutter(name))
         photos += [Path(parent, name) for name in names if is_new and not is_clutter(name)]
-    return sorted(path for path in photos if path.suffix.lower() in PHOTO_SUFFIXES)
+    return sorted(path for path in photos if path.suffix.lower() in PHOTO_SUFFIXES and not mark_on(path))
 
 
 def require_photos(folder: Path) -> list[Path]:
@@ -79,11 +82,15 @@ def read_photo(path: Path, working_side_px: int | None = WORKING_SIDE_PX) -> Pho
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
             if image.width * image.height > MOST_MEGAPIXELS * 1e6:
                 raise TeasortError(too_large)
+            if image.format == "TIFF" and (image.mode == "F" or getattr(image, "n_frames", 1) > 1):
+                raise TeasortError(
+                    f"{path}: has several pages or floating-point pixels; save each page as a plain photo"
+                )
             return _decode(image, working_side_px or max(image.size))
     except Image.DecompressionBombError:
         raise TeasortError(too_large) from None
     except UnidentifiedImageError:
-        raise TeasortError(f"{path}: not a photo, or a damaged one") from None
+        raise TeasortError(f"{path}: damaged, or not a JPEG, PNG, HEIC, WebP, TIFF or BMP photo") from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         cause = getattr(error, "strerror", None) or str(error).strip()
         raise TeasortError(f"{path}: cannot read this photo: {cause}") from None

@@ -26,6 +26,7 @@ from teasort.vision.descriptors.embedding import Network
 
 FORMAT_VERSION = 1
 MOST_UNPACKED_MB = 256
+TRAINED_ON = "photo_digests"  # the key in `scores` by which training photos are recognised
 STARTER = Path(str(resources.files("teasort.models") / "starter.model"))
 
 _MANIFEST = "manifest.json"
@@ -52,8 +53,25 @@ class Bundle:
     fingerprint: str  # the start of the file's SHA-256, which names the model in logs
 
 
+def require_replaceable(path: Path) -> None:
+    """A slip after -o must not cost a photo."""
+    if path.is_dir() or (path.exists() and path.suffix != ".model" and not _holds_manifest(path)):
+        raise TeasortError(
+            f"{path}: exists and is no model; give the name of a model file, such as tea.model"
+        )
+
+
+def _holds_manifest(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _MANIFEST in archive.namelist()
+    except (OSError, zipfile.BadZipFile):
+        return False
+
+
 def save_bundle(path: Path, model: Model, scores: dict[str, Any], test_cutouts: Sequence[Cutout]) -> None:
     """Write a bundle. A file already at `path` is replaced only by one that has been read back."""
+    require_replaceable(path)
     arrays = {
         **_fields_of("head", model.head),
         **_fields_of("novelty", model.novelty),

@@ -23,6 +23,8 @@ from teasort.service.config import AnyConfig, CameraSettings, Config, StillConfi
 from teasort.service.still import CLOCK_MM_S
 from teasort.simulation.motion import Motion, SimulatedEncoder
 
+_BUTTON_BOUNCE_S = 0.05
+
 
 def make_odometer(config: AnyConfig) -> Odometer:
     if isinstance(config, StillConfig):
@@ -58,17 +60,19 @@ def make_gate_plan(config: AnyConfig, simulated_encoder: InputOpener | None = No
     open_trigger: InputOpener | None = None
     if isinstance(config, StillConfig):
         if config.still.button_pin is not None:
-            open_trigger = partial(EdgeCounter, pin=config.still.button_pin, edges="falling")
+            open_trigger = partial(
+                EdgeCounter, pin=config.still.button_pin, level=False, quiet_s=_BUTTON_BOUNCE_S
+            )
     else:
         if (encoder := config.encoder) and encoder.source == "simulated":
             steady = SimulatedEncoder(Motion.steady(config.belt.speed_mm_s), encoder.mm_per_pulse)
             open_encoder = simulated_encoder or steady.open
         elif encoder and encoder.pin is not None:
-            open_encoder = partial(EdgeCounter, pin=encoder.pin)
-        if trigger := config.trigger:
-            open_trigger = partial(
-                EdgeCounter, pin=trigger.pin, edges="falling" if trigger.active_low else "rising"
+            open_encoder = partial(
+                EdgeCounter, pin=encoder.pin, quiet_s=0.1 * encoder.mm_per_pulse / config.belt.speed_mm_s
             )
+        if trigger := config.trigger:
+            open_trigger = partial(EdgeCounter, pin=trigger.pin, level=not trigger.active_low)
     gpio = config.gpio
     driver = PinDriver(gpio.driver, gpio.trace, gpio.inputs)
     return GatePlan(

@@ -3,7 +3,8 @@
 import logging
 import signal
 import time
-from contextlib import ExitStack, closing
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,9 +17,10 @@ from teasort.recognition.bundle import Bundle
 from teasort.service.assembly import connect, make_sorter
 from teasort.service.config import AnyConfig, StillConfig
 from teasort.service.config_checks import check_view
-from teasort.service.config_file import check_line, read_settings, refuse
-from teasort.service.housekeeping import Housekeeper, save_fault
+from teasort.service.config_file import check_line, parse_settings, read_settings, refuse
+from teasort.service.housekeeping import Housekeeper
 from teasort.service.journal import Journal, background_logging
+from teasort.service.last_fault import save_fault
 from teasort.service.loop import Loop
 from teasort.service.model_store import find_model
 from teasort.service.still import StillGrader
@@ -51,6 +53,8 @@ class Daemon:
     def __init__(self, config_path: Path) -> None:
         self._path = config_path.absolute()
         self._is_stopping = self._wants_reload = False
+        self._loader = ThreadPoolExecutor(1)  # sorting goes on while a new setup is read
+        self._proven: Setup | None = None  # the last one that got as far as sorting
 
     def run(self) -> None:
         """Sort until SIGTERM or Ctrl-C, or until a recording ends. SIGHUP reads the configuration again."""
@@ -59,16 +63,24 @@ class Daemon:
         if hasattr(signal, "SIGHUP"):
             signal.signal(signal.SIGHUP, lambda *_: setattr(self, "_wants_reload", True))
         with background_logging():
-            setup: Setup | None = load_setup(self._path)
-            while setup:
-                state = setup.config.state
-                try:
-                    setup = self._run_line(setup)
-                except TeasortError as error:
-                    if self._is_stopping:  # the gate process got the same signal
-                        return
-                    save_fault(state, str(error))
+            try:
+                self._run_lines()
+            except TeasortError as error:
+                if not self._is_stopping:  # or else the gate process merely got the same signal
+                    save_fault(_state_folder(self._path), " ".join(str(error).split()))
                     raise
+
+    def _run_lines(self) -> None:
+        setup: Setup | None = load_setup(self._path)
+        while setup:
+            try:
+                setup = self._run_line(setup)
+            except TeasortError as error:
+                if self._proven is None or self._proven is setup:
+                    raise
+                _refuse_reload(error)  # a fault that showed only when the camera or the pins were opened
+                setup = Setup(self._proven.config, *find_model(self._proven.config))
+                self._proven = None
 
     def _run_line(self, setup: Setup) -> Setup | None:
         """Returns the setup to run next, after a reload."""
@@ -98,28 +110,40 @@ class Daemon:
                 )
                 chores.enter_context(Housekeeper(config, loop, journal, bundle.fingerprint))
                 notify("READY=1")
+                self._proven = setup
                 return self._turn_until_told(loop)
 
     def _turn_until_told(self, loop: Loop) -> Setup | None:
         pinged_s, pinged_frames = 0.0, 0
+        loading: Future[Setup] | None = None
         while not (self._is_stopping or loop.is_done):
             # The watchdog hears from us only while frames and gate reports both keep coming.
             if loop.turn() and loop.frames > pinged_frames and time.monotonic() > pinged_s + _WATCHDOG_PING_S:
                 pinged_s, pinged_frames = time.monotonic(), loop.frames
                 notify("WATCHDOG=1")
             if self._wants_reload:
-                self._wants_reload = False
-                if setup := self._reloaded():
-                    return setup
+                self._wants_reload, loading = False, self._loader.submit(load_setup, self._path)
+            if loading and loading.done():
+                try:
+                    setup = loading.result()
+                except TeasortError as error:
+                    _refuse_reload(error)
+                    loading = None
+                    continue
+                log.info("reloading %s", self._path)
+                notify("RELOADING=1")
+                return setup
         notify("STOPPING=1")
         return None
 
-    def _reloaded(self) -> Setup | None:
-        try:
-            setup = load_setup(self._path)
-        except TeasortError as error:
-            log.error("not reloaded; the old settings stay: %s", " ".join(str(error).split()))
-            return None
-        log.info("reloading %s", self._path)
-        notify("RELOADING=1")
-        return setup
+
+def _refuse_reload(error: TeasortError) -> None:
+    log.error("not reloaded; the old settings stay: %s", " ".join(str(error).split()))
+
+
+def _state_folder(config_path: Path) -> Path | None:
+    """As far as it can be read from a configuration that may be faulty."""
+    with suppress(TeasortError):
+        state = parse_settings(read_settings(config_path), config_path)[0].state
+        return state if isinstance(state, Path) else None
+    return None

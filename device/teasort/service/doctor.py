@@ -18,7 +18,8 @@ from teasort.service.assembly import make_gate_plan, open_camera
 from teasort.service.config import AnyConfig
 from teasort.service.config_checks import check_view
 from teasort.service.config_file import parse_settings, read_settings, refuse
-from teasort.service.housekeeping import LAST_FAULT, LEAST_FREE_MB
+from teasort.service.housekeeping import LEAST_FREE_MB
+from teasort.service.last_fault import LAST_FAULT
 from teasort.service.model_store import find_model, item_cost_s, require_quick_enough, require_suitable
 
 ROOT = Path("/")

@@ -4,35 +4,23 @@ import logging
 import shutil
 import threading
 import time
-from contextlib import suppress
-from datetime import datetime
-from pathlib import Path
 from typing import Self
 
 from teasort.alarms import Alarm
-from teasort.errors import TeasortError
-from teasort.files import replacing
 from teasort.hardware import board
 from teasort.service.config import AnyConfig
 from teasort.service.journal import Journal
+from teasort.service.last_fault import save_fault
 from teasort.service.loop import Loop
 from teasort.service.model_store import ModelStore
 from teasort.service.updates import ModelUpdates
 
 log = logging.getLogger(__name__)
 
-LAST_FAULT = "last-fault.txt"
 LEAST_FREE_MB = 50
 
 _ROUND_S = 0.5
 _FAULT_WRITES_APART_S = 10  # a fault that comes and goes must not wear the card
-
-
-def save_fault(state: Path | None, fault: str) -> None:
-    """The system's journal may be in memory only, so the last fault is also kept where a reboot leaves it."""
-    if state:
-        with suppress(TeasortError), replacing(state / LAST_FAULT) as scratch:
-            scratch.write_text(f"{datetime.now():%Y-%m-%d %H:%M:%S} {fault}\n", "utf-8", "replace")
 
 
 class Housekeeper:

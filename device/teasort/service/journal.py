@@ -36,8 +36,9 @@ class Journal:
             log.info("alarm %s cleared", alarm)
             self._send(f"clear {alarm}")
         else:
-            self.last_fault = f"alarm {alarm}: {cause}"
-            log.warning("%s", self.last_fault)
+            log.warning("%s", fault := f"alarm {alarm}: {cause}")
+            if alarm is not Alarm.PAUSED:
+                self.last_fault = fault
             self._send(f"alarm {alarm} {' '.join(map(word, cause.split()))}")
 
     def start(self, fingerprint: str) -> None:

@@ -80,7 +80,7 @@ class ModelStore:
         """
         choice, configured, faults = self.choice(), self._config.model or STARTER, list[str]()
         installed = [name for name in (choice.active, choice.previous) if name]
-        is_edited = self._configured_fingerprint() not in (None, choice.configured)
+        is_edited = self._configured_mark() not in (None, choice.configured)
         for name in [None, *installed] if is_edited else [*installed, None]:
             try:
                 return load_bundle(configured) if name is None else self.load(name), faults[
@@ -115,6 +115,10 @@ class ModelStore:
         self._choose(Choice(choice.previous, choice.active))
         return bundle
 
+    def _configured_mark(self) -> str | None:
+        """An upgrade may bring a new starter, which is no choice of the user's."""
+        return self._configured_fingerprint() if self._config.model else "starter"
+
     def _configured_fingerprint(self) -> str | None:
         with suppress(TeasortError):
             return fingerprint_of(read_bundle_file(self._config.model or STARTER))
@@ -126,7 +130,7 @@ class ModelStore:
 
     def _choose(self, choice: Choice) -> None:
         with replacing(self._folder / "choice.json") as scratch:
-            scratch.write_text(json.dumps(asdict(replace(choice, configured=self._configured_fingerprint()))))
+            scratch.write_text(json.dumps(asdict(replace(choice, configured=self._configured_mark()))))
         for path in [*self._folder.glob("*.model"), *self._folder.glob(".*.part.*")]:
             if path.stem not in (choice.active, choice.previous):
                 path.unlink(missing_ok=True)

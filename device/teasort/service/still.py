@@ -22,7 +22,6 @@ log = logging.getLogger(__name__)
 
 CLOCK_MM_S = 1000  # the pulse schedule thinks in belt positions, so give it a belt on which 1 mm is 1 ms
 
-_BOUNCE_S = 0.3
 _LEAD_S = 0.08  # for a pulse to reach the gate process
 _DARKEST_LEVEL = 20
 
@@ -35,14 +34,10 @@ class StillGrader:
         self.ledger = ledger
         self._config, self._alarms = config, alarms
         self._valves = {valve.grade: valve for valve in config.layout().valves}
-        self._pressed_s = -math.inf
         self._due_s = -math.inf if config.still.every_s else math.inf
 
     def hear(self, ticks: Sequence[Tick], triggers_s: Sequence[float], at_s: float) -> None:
-        for pressed_s in triggers_s:
-            if pressed_s > self._pressed_s + _BOUNCE_S:
-                self._due_s = min(self._due_s, pressed_s)
-            self._pressed_s = pressed_s
+        self._due_s = min([self._due_s, *triggers_s])
 
     def take_fixes(self) -> list[Tick]:
         return []

@@ -8,6 +8,7 @@ from pathlib import Path
 from teasort.errors import TeasortError
 from teasort.files import replacing
 from teasort.hardware.pins import Claim
+from teasort.service.last_fault import save_fault
 
 
 def notify(message: str) -> None:
@@ -33,6 +34,13 @@ def switch_off_claimed() -> Claim | None:
     claim = Claim.from_json(path.read_text())
     claim.switch_off()
     return claim
+
+
+def note_kill() -> None:
+    """A daemon that was killed could not say so itself."""
+    result, state = os.environ.get("SERVICE_RESULT"), os.environ.get("STATE_DIRECTORY")
+    if state and result not in (None, "success", "exit-code"):
+        save_fault(Path(state), f"systemd ended the service: {result}")
 
 
 def _claim_path() -> Path | None:
