@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import best_time_s, split
+from benchmarks.common import split
 from benchmarks.usual import UsualModel
 from teasort.errors import TeasortError
 from teasort.simulation.setup import simulated_line
@@ -55,21 +55,15 @@ def measure(name: str, method: str, seed: int, scratch: Path) -> dict[str, float
         model = train(training, scratch / "m.model", OPTIONS[method]).model
     summary = evaluate_model(model, photo_files(test)).summary()
     cutouts, labels, missed = cut_outs(test)
-    timed = cutouts[:: 1 + len(cutouts) // 150]
     figures = {
         "right, %": 100 * summary["accuracy"],
         "accepted, %": 100 * summary["accepted"],
         "of those right, %": 100 * summary["purity"],
-        "ms an item": 1000 * best_time_s(lambda: [model.grade([cutout]) for cutout in timed], 2) / len(timed),
     }
     if method == "auto":
         usual = UsualModel(*cut_outs(training)[:2])
         right = sum(usual.guess(cutout) == label for cutout, label in zip(cutouts, labels, strict=True))
         figures["usual: right, %"] = 100 * right / (len(labels) + missed)
-        figures["usual: ms"] = (
-            1000 * best_time_s(lambda: [usual.guess(cutout) for cutout in timed], 2) / len(timed)
-        )
-        figures["times as fast"] = figures["usual: ms"] / figures["ms an item"]
     if name == "flavia" and method in ("forest", "auto"):
         config, _ = simulated_line(model=scratch / "m.model", items=test, seconds=20, seed=seed)
         score = run_virtual(config, model).score()

@@ -22,6 +22,7 @@ MOST_ITEMS = 2000
 _SEARCH_SIDE_PX = 720
 _SURELY_SHORT_PX = 130  # in the search
 _CLOSE_LOOK_SIDES_PX = (150, 200)
+_SHORTEST_PX = 8
 _SHORTEST_SHARE_OF_PHOTO = 0.015  # of its long side: under 5 mm on A4
 _SPECK_SHARE, _MARK_SHARE = 0.012, 0.2  # of the area of a typical item in the same photo
 
@@ -43,13 +44,15 @@ class Region:
 def find_items(picture: Picture) -> list[Item]:
     """Every item on the sheet in a photo, from top to bottom."""
     rows, columns = picture.shape[:2]
+    if min(rows, columns) < _SHORTEST_PX:
+        return []
     scale = min(1, _SEARCH_SIDE_PX / max(rows, columns))
     reduced = rescale(picture, scale)
     if (backdrop := estimate_backdrop(reduced, (columns, rows))) is None:
         raise FindingError("no plain background found; lay the items apart on a sheet of plain paper")
     if backdrop.is_leaf_green:
         raise FindingError("the background is as green as a leaf; lay the items apart on white paper")
-    shortest_px = max(8, _SHORTEST_SHARE_OF_PHOTO * max(rows, columns))
+    shortest_px = max(_SHORTEST_PX, _SHORTEST_SHARE_OF_PHOTO * max(rows, columns))
     regions = find_regions(reduced, Box(0, 0, columns, rows), backdrop, shortest_px)
     if len(regions) > MOST_ITEMS:
         raise FindingError(f"more than {MOST_ITEMS} items; photograph fewer at a time, on plain paper")
