@@ -12,7 +12,7 @@ from teasort.vision.cutout import Cutout
 from teasort.vision.geometry import Box, square
 
 _RING = np.array([(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)])
-_BIT_VALUES = (2 ** np.arange(8)).astype(np.uint8)
+_BIT_VALUES = 2.0 ** np.arange(8, dtype=np.float32)
 _RADII_PX = (1, 2, 4)
 _LEAST_STEP = 1.5  # grey levels: about the noise of a camera
 
@@ -37,21 +37,8 @@ def describe(cutout: Cutout) -> Array:
         smooth = grey if radius_px == 1 else cv2.GaussianBlur(grey, (2 * radius_px + 1,) * 2, radius_px / 2.5)
         inside = cv2.erode(solid, square(max(2, radius_px)), borderValue=(0,))
         centres = np.flatnonzero(inside > 0)[::radius_px]
-        histograms += _count_patterns(smooth.ravel(), centres, radius_px * _RING @ (box.width, 1))
+        steps = smooth.take(centres + (radius_px * _RING @ (box.width, 1))[:, None]) - smooth.take(centres)
+        for is_set in (steps > _LEAST_STEP, steps > -_LEAST_STEP):
+            patterns = (_BIT_VALUES @ is_set).astype(np.intp)
+            histograms.append(np.bincount(_BINS.take(patterns), minlength=_BIN_COUNT) / (len(centres) + 1))
     return np.sqrt(np.concatenate(histograms))
-
-
-def _count_patterns(levels: Array, centres: Array, offsets: Array) -> list[Array]:
-    """The shares of each pattern of lighter neighbours, and of neighbours that are not darker."""
-    if not centres.size:
-        return [np.zeros(_BIN_COUNT)] * 2
-    steps, corners = np.empty((len(offsets), len(centres)), np.float32), centres + offsets.min()
-    for row, offset in zip(steps, (offsets - offsets.min()).tolist(), strict=True):
-        levels[offset:].take(corners, out=row, mode="clip")  # one index for all eight, on a shifted view
-    steps -= levels.take(centres)
-    shares = []
-    for is_set in (steps > _LEAST_STEP, steps > -_LEAST_STEP):
-        patterns = (is_set.view(np.uint8) * _BIT_VALUES[:, None]).sum(axis=0, dtype=np.uint8)
-        counts = cv2.calcHist([patterns[None]], [0], None, [256], [0, 256]).ravel()
-        shares.append(np.bincount(_BINS, counts) / (len(centres) + 1))
-    return shares
