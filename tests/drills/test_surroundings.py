@@ -54,6 +54,7 @@ def test_the_belt_stops_and_changes_speed_with_items_in_flight(tmp_path):
     encoder = '[encoder]\nsource = "simulated"\nmm_per_pulse = 2\n'
     speeds = events((2, "speed_mm_s = 0"), (3, "speed_mm_s = 280"), (5, "speed_mm_s = 520"))
     score = simulate(tmp_path, line_settings(extra=encoder + speeds), "--seconds", 6)
+    (tmp_path / "line.toml").write_text(line_settings(extra=encoder))
     steady = json_lines(
         run("teasort", "simulate", "--config", tmp_path / "line.toml", "--json", "--seconds", 6)
     )[0]
