@@ -96,10 +96,10 @@ def test_naming_another_model_in_the_configuration_outranks_an_installed_one(tmp
 def test_a_new_starter_in_an_upgrade_does_not_displace_an_installed_model(tmp_path, monkeypatch):
     installed, _ = (variant(tmp_path / f"{n}.model", min_confidence=n / 10) for n in (6, 7))
     (tmp_path / "line.toml").write_text(SETTINGS)
-    store = ModelStore(load_line(tmp_path / "line.toml")[0])
-    store.install(tmp_path / "6.model")
+    config = load_line(tmp_path / "line.toml")[0]
+    ModelStore(config).install(tmp_path / "6.model")
     monkeypatch.setattr("teasort.service.model_store.STARTER", tmp_path / "7.model")
-    assert store.find_model()[0].fingerprint == installed
+    assert ModelStore(config).find_model()[0].fingerprint == installed
 
 
 def test_a_model_too_slow_for_the_line_or_made_for_whole_frames_is_refused(tmp_path, monkeypatch):

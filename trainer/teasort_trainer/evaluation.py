@@ -14,7 +14,6 @@ from teasort.photos.classes import FOREIGN, TOUCHING
 from teasort.recognition.model import Model, Verdict
 from teasort.terminal import print_table
 from teasort.vision.finder import FindingError
-from teasort_trainer.examples import pixel_digest
 from teasort_trainer.scores import interval
 from teasort_trainer.sources import Source
 
@@ -112,8 +111,8 @@ def print_summary(summary: dict[str, Any]) -> None:
 
 def _grade(model: Model, source: Source) -> tuple[list[Verdict], str, int] | TeasortError:
     try:
-        items, _, left_out = source.look(model.whole_frame)
-        return model.grade_items(items), pixel_digest(max(items, key=lambda item: item.area_px)), left_out
+        sight = source.look(model.whole_frame)
+        return model.grade_items(sight.items), sight.digest, sight.left_out
     except TeasortError as error:
         return error
 

@@ -1,6 +1,5 @@
 """From labelled pictures to rows of features, through the device's own finder and descriptors."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -67,10 +66,6 @@ class Examples:
         return np.concatenate([self.features[name][rows] for name in descriptors], axis=1)
 
 
-def pixel_digest(item: Item) -> str:
-    return hashlib.sha256(item.patch.tobytes()).hexdigest()[:12]
-
-
 def gather_examples(sources: Sequence[Source], recipe: Recipe) -> Examples:
     per_class = Counter(source.label for source in sources)
     quotas = {label: recipe.wanted_rows / len(per_class) / count for label, count in per_class.items()}
@@ -97,17 +92,16 @@ def _gather(recipe: Recipe, quotas: dict[str, float], job: list[tuple[int, Sourc
     examples, cutouts, seen = Examples({}), list[Cutout](), list[tuple[Item, int, int]]()
     for index, source in job:
         try:
-            items, backdrop, _ = source.look(recipe.whole_frame)
+            sight = source.look(recipe.whole_frame)
         except TeasortError as error:
             examples.skipped.append(str(error))
             continue
-        views = min(recipe.most_views, max(1, round(quotas[source.label] / len(items))))
-        largest = max(items, key=lambda item: item.area_px)
-        for number, item in enumerate(items):
+        views = min(recipe.most_views, max(1, round(quotas[source.label] / len(sight.items))))
+        largest = sight.largest
+        for number, item in enumerate(sight.items):
             original = item.cut_out()
             if item is largest:
-                digest = pixel_digest(item)
-                examples.facts[index] = SourceFacts(digest, signature(original), backdrop)
+                examples.facts[index] = SourceFacts(sight.digest, signature(original), sight.corners)
             if not item.is_whole_frame and source.label != TOUCHING:
                 seen.append((item, index, number))
             cutouts += [

@@ -11,7 +11,7 @@ from teasort.parallel import map_in_parallel
 from teasort.recognition.heads import Head
 from teasort.recognition.model import Model, calibrate
 from teasort.recognition.novelty import Novelty
-from teasort.vision.cutout import Cutout
+from teasort.vision.cutout import OTHER_VIEWS, Cutout
 from teasort.vision.descriptors import EMBEDDING
 from teasort_trainer.candidates import Candidate
 from teasort_trainer.dataset import Dataset
@@ -21,7 +21,6 @@ from teasort_trainer.scores import interval
 from teasort_trainer.validation import Trial, best_trial, fit_head, run_trials, unbiased_trials
 
 _TEST_PICTURES = 4
-_SECOND_LOOK_VIEWS = 4
 _SURE_ENOUGH = 0.93
 
 
@@ -118,7 +117,7 @@ def _fit_part(dataset: Dataset, candidate: Candidate, seed: int, part: object) -
 
 def _second_look_threshold(confidences: Array, affordable_looks: float) -> float:
     """Give a second look to as many of the least sure items as the budget has room for."""
-    share = min(1.0, (affordable_looks - 1) / _SECOND_LOOK_VIEWS)
+    share = min(1.0, (affordable_looks - 1) / OTHER_VIEWS)
     return (
         round(min(_SURE_ENOUGH, float(np.quantile(confidences.max(axis=1), share))), 4) if share > 0 else 0.0
     )

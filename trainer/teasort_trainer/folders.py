@@ -29,6 +29,20 @@ def cluster_folder(
 ) -> tuple[dict[str, int], str]:
     """Returns each new folder's number of photos, and a line on how they were grouped."""
     photos = require_photos(folder)
+    with filling(output) as scratch:  # first, so that an occupied folder is refused before the work
+        members, method = _group_photos(folder, photos, clusters, recipe, choices, algorithm)
+        _copy_photos(scratch, members, folder)
+    return {name: len(entries) for name, entries in members.items()}, method
+
+
+def _group_photos(
+    folder: Path,
+    photos: list[Path],
+    clusters: int,
+    recipe: Recipe,
+    choices: list[tuple[str, ...]],
+    algorithm: str,
+) -> tuple[dict[str, list[tuple[Path, bytes]]], str]:
     examples = gather_examples([PhotoFile("", path) for path in photos], recipe)
     for message in examples.skipped:
         complain(f"Skipped {message}")
@@ -50,10 +64,7 @@ def cluster_folder(
     for rank, (label, _) in enumerate(Counter(grouping.labels.tolist()).most_common(), 1):
         own = sorted(np.flatnonzero(grouping.labels == label), key=lambda index: grouping.remoteness[index])
         members[f"cluster_{rank}"] = [(photos[usable[i]], examples.rows[first_row[i]].thumbnail) for i in own]
-    with filling(output) as scratch:
-        _copy_photos(scratch, members, folder)
-    method = f"{algorithm} on {' + '.join(names)}, in {grouping.dimensions} LLE dimensions"
-    return {name: len(entries) for name, entries in members.items()}, method
+    return members, f"{algorithm} on {' + '.join(names)}, in {grouping.dimensions} LLE dimensions"
 
 
 def descriptor_choices(network: Network | None, whole_frame: bool) -> list[tuple[str, ...]]:

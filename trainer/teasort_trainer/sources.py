@@ -1,5 +1,6 @@
 """Where labelled pictures come from: files, or the renderer."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -20,6 +21,15 @@ class Sight(NamedTuple):
     items: list[Item]
     corners: Array  # their colours, which should say nothing about the class
     left_out: int = 0  # debris, and items that are cut off
+
+    @property
+    def largest(self) -> Item:
+        return max(self.items, key=lambda item: item.area_px)
+
+    @property
+    def digest(self) -> str:
+        """By which `fit` and `evaluate` know the same photo again."""
+        return hashlib.sha256(self.largest.patch.tobytes()).hexdigest()[:12]
 
 
 class Source(Protocol):

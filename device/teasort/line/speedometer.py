@@ -19,6 +19,7 @@ _IN_A_ROW = 3
 _LEAST_MATCH = 0.7
 _CLEAR_ENERGY = 1e5  # about that of one small item
 _NOISE_LEVELS = 12
+_SHIFTS = np.subtract.outer(np.arange(_SAMPLES_ALONG), np.arange(_SAMPLES_ALONG)).ravel() + _SAMPLES_ALONG
 
 
 class Speedometer:
@@ -41,9 +42,6 @@ class Speedometer:
         self._rest_until_s = -np.inf
         self._against_verdict = 0
         self.sees_standstill = False  # although the odometer runs on
-        self._shifts = (
-            np.subtract.outer(np.arange(_SAMPLES_ALONG), np.arange(_SAMPLES_ALONG)).ravel() + _SAMPLES_ALONG
-        )
 
     def wants_frame(self, exposed_s: float, is_read_anyway: bool) -> bool:
         since_s = exposed_s - (
@@ -62,9 +60,8 @@ class Speedometer:
             expected_mm = position_mm - odometer.position_mm(previous[0])
             before, after = (np.maximum(own - 1.2 * self._fixtures, 0) for own in (previous[1], marks))
             moved_mm = self._measure(before, after, expected_mm)
-            if (
-                moved_mm is None or moved_mm > _TOLERANCE_MM
-            ):  # what a moving belt leaves in place is no part of it
+            # What a moving belt leaves in place is no part of it.
+            if moved_mm is None or moved_mm > _TOLERANCE_MM:
                 self._fixtures += 0.2 * (np.minimum(marks, previous[1]) - self._fixtures)
             self.sees_standstill = (
                 moved_mm is not None and moved_mm < _TOLERANCE_MM < expected_mm and not self._is_source
@@ -75,9 +72,10 @@ class Speedometer:
                 self._judge(moved_mm, expected_mm, exposed_s - previous[0])
             if not (self._is_source or self._against_verdict or Alarm.SPEED in self._alarms.standing):
                 self._previous, self._rest_until_s = None, exposed_s + _REST_S
-        fixes = [(exposed_s, position_mm)] if self._is_source else []
-        if fixes:
-            odometer.record(fixes, exposed_s)
+        if not self._is_source:
+            return []
+        fixes = [(exposed_s, position_mm)]
+        odometer.record(fixes, exposed_s)
         return fixes
 
     def _marks(self, picture: Picture) -> Array:
@@ -94,7 +92,7 @@ class Speedometer:
         """How far the marks moved: None if there are too few to tell, NaN if they did not go with the belt."""
         view = replace(self._view, skew_mm=self._odometer.speed_mm_s() * self._readout_s)
         step_mm, reach = view.along_mm_per_px * view.length_px / _SAMPLES_ALONG, int(0.65 * _SAMPLES_ALONG)
-        products = np.bincount(self._shifts, (after @ before.T).ravel())[_SAMPLES_ALONG - 1 :][: reach + 2]
+        products = np.bincount(_SHIFTS, (after @ before.T).ravel())[_SAMPLES_ALONG - 1 :][: reach + 2]
         shifts = np.arange(-1, reach + 1).clip(0)
         # The energy of the rows that both frames share at each shift.
         staying, stayed = ((rows**2).sum(axis=1).cumsum()[::-1][shifts] for rows in (before, after[::-1]))

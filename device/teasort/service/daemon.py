@@ -67,7 +67,7 @@ class Daemon:
                 self._run_lines()
             except TeasortError as error:
                 if not self._is_stopping:  # or else the gate process merely got the same signal
-                    save_fault(_state_folder(self._path), " ".join(str(error).split()))
+                    save_fault(_state_folder(self._path), _one_line(error))
                     raise
 
     def _run_lines(self) -> None:
@@ -137,8 +137,12 @@ class Daemon:
         return None
 
 
+def _one_line(error: TeasortError) -> str:
+    return " ".join(str(error).split())
+
+
 def _refuse_reload(error: TeasortError) -> None:
-    log.error("not reloaded; the old settings stay: %s", " ".join(str(error).split()))
+    log.error("not reloaded; the old settings stay: %s", _one_line(error))
 
 
 def _state_folder(config_path: Path) -> Path | None:

@@ -61,6 +61,7 @@ class ModelStore:
             )
         self.incoming = config.state / "incoming"
         self._folder, self._config = config.state / "models", config
+        self._configured = config.model or STARTER
 
     def choice(self) -> Choice:
         try:
@@ -78,16 +79,16 @@ class ModelStore:
 
         Installed models outrank the configured one until that file changes.
         """
-        choice, configured, faults = self.choice(), self._config.model or STARTER, list[str]()
+        choice, faults = self.choice(), list[str]()
         installed = [name for name in (choice.active, choice.previous) if name]
         is_edited = self._configured_mark() not in (None, choice.configured)
         for name in [None, *installed] if is_edited else [*installed, None]:
             try:
-                return load_bundle(configured) if name is None else self.load(name), faults[
-                    0
-                ] if faults else None
+                bundle = load_bundle(self._configured) if name is None else self.load(name)
             except TeasortError as error:
                 faults.append(str(error))
+            else:
+                return bundle, faults[0] if faults else None
         raise TeasortError(faults[0])
 
     def install(self, path: Path) -> Bundle:
@@ -99,10 +100,8 @@ class ModelStore:
         with suppress(TeasortError):
             running = self.find_model()[0].fingerprint
         self._keep(content)
-        if running == self._configured_fingerprint() is not None:
-            self._keep(
-                read_bundle_file(self._config.model or STARTER)
-            )  # so that there is one to roll back to
+        if running is not None and running == self._configured_fingerprint():
+            self._keep(read_bundle_file(self._configured))  # so that there is one to roll back to
         previous = self.choice().previous if running == bundle.fingerprint else running
         self._choose(Choice(bundle.fingerprint, previous))
         return bundle
@@ -121,7 +120,7 @@ class ModelStore:
 
     def _configured_fingerprint(self) -> str | None:
         with suppress(TeasortError):
-            return fingerprint_of(read_bundle_file(self._config.model or STARTER))
+            return fingerprint_of(read_bundle_file(self._configured))
         return None
 
     def _keep(self, content: bytes) -> None:

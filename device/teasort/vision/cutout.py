@@ -12,6 +12,8 @@ from teasort.vision.geometry import outer_contours, rescale
 SIDE_PX = 128
 SPAN_PX = 122  # the diameter of the smallest circle around the item
 
+OTHER_VIEWS = 4
+
 _SQUEEZE = 0.06
 
 
@@ -47,7 +49,7 @@ def cut_out(picture: Picture, mask: Mask, gains: tuple[float, ...] = (1.0, 1.0, 
 def other_views(cutout: Cutout) -> list[Cutout]:
     """The item squeezed slightly in four directions, and mirrored in two of them, for a second look."""
     whole, views = cv2.merge([cutout.picture, cutout.mask]), []
-    for angle, mirror in zip(np.arange(4) * np.pi / 4, (-1, 1, -1, 1), strict=True):
+    for angle, mirror in zip(np.arange(OTHER_VIEWS) * np.pi / OTHER_VIEWS, (-1, 1, -1, 1), strict=True):
         direction = np.array([np.cos(angle), np.sin(angle)])
         squeeze = (np.eye(2) - _SQUEEZE * np.outer(direction, direction)) * (1, mirror)
         matrix = np.column_stack([squeeze, (np.eye(2) - squeeze).sum(axis=1) * (SIDE_PX - 1) / 2])

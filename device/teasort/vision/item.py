@@ -1,6 +1,7 @@
 """One thing found in a picture."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -23,7 +24,7 @@ class Item:
     def is_whole_frame(self) -> bool:
         return self.mask.size == 0
 
-    @property
+    @cached_property
     def area_px(self) -> float:
         filled = 1 if self.is_whole_frame else cv2.countNonZero(self.mask) / self.mask.size
         return filled * self.box.width * self.box.height
