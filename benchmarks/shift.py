@@ -5,10 +5,10 @@ from pathlib import Path
 
 from benchmarks.common import tree_memory_mb
 from teasort.alarms import Alarms
+from teasort.config.reading import load_line
 from teasort.line.sorter import Ledger
-from teasort.service.assembly import make_sorter
-from teasort.service.config_file import load_line
 from teasort.simulation.virtual import VirtualGates, VirtualWorld, drive
+from teasort.station.assembly import make_sorter
 
 HOURS = 8
 

@@ -126,8 +126,8 @@ def model(
     config: ConfigOption = INSTALLED_CONFIG,
 ) -> None:
     """Show the line's model, install another, or roll back. A running daemon follows."""
+    from teasort.config.reading import parse_settings, read_settings, refuse
     from teasort.recognition.bundle import TRAINED_ON
-    from teasort.service.config_file import parse_settings, read_settings, refuse
     from teasort.service.model_store import ModelStore, find_model
 
     if (file is None) == (action is ModelAction.INSTALL):

@@ -7,9 +7,9 @@ import pytest
 
 from daemons import Daemon, line_settings
 from support import run, wait_until
+from teasort.config.reading import load_line
 from teasort.errors import TeasortError
 from teasort.recognition.bundle import load_bundle, save_bundle
-from teasort.service.config_file import load_line
 from teasort.service.model_store import ModelStore
 
 SETTINGS = 'state = "state"\n' + line_settings()

@@ -5,10 +5,10 @@ import pytest
 
 from support import EXAMPLE, changed
 from teasort.alarms import Alarms
+from teasort.config.settings import EventSettings, TriggerSettings
 from teasort.line.health import PictureHealth
 from teasort.reasons import Reason
 from teasort.recognition.model import Verdict
-from teasort.service.config import EventSettings, TriggerSettings
 from teasort.simulation.setup import simulated_line
 from teasort.simulation.virtual import VirtualWorld, run_virtual
 

@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import EXAMPLE, ROOT, run
+from teasort.config.reading import check_line, load_line, read_settings
+from teasort.config.settings import AnyConfig, Section
 from teasort.errors import TeasortError
 from teasort.recognition.bundle import load_bundle
-from teasort.service.config import AnyConfig, Section
-from teasort.service.config_file import check_line, load_line, read_settings
 from teasort.simulation.setup import REFERENCE_LINE
 
 STARTER = load_bundle(None)

@@ -9,7 +9,7 @@ import pytest
 from benchmarks.common import split
 from daemons import Daemon, line_settings
 from support import ROOT, lay_out, sheet_of_each_class, sprites, wait_until
-from teasort.service.config_file import load_line
+from teasort.config.reading import load_line
 from teasort_trainer.training import FitOptions, train
 
 STILL = """

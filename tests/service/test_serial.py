@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import wait_until
+from teasort.hardware.serial_lines import frame_line, word
 from teasort.hardware.serial_port import SerialWriter
-from teasort.service.serial_lines import frame_line, word
 from terminals import Terminal
 
 

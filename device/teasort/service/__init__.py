@@ -1,1 +1,1 @@
-"""The configuration and the daemon."""
+"""The daemon, and the commands that look after it."""

@@ -9,23 +9,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from teasort.alarms import Alarm, Alarms
+from teasort.config.checks import check_view
+from teasort.config.reading import check_line, parse_settings, read_settings, refuse
+from teasort.config.settings import AnyConfig, StillConfig
 from teasort.errors import TeasortError
 from teasort.hardware.gates import GateProcess
 from teasort.hardware.recovery import RecoveringCamera
 from teasort.line.sorter import Ledger, Sorter
 from teasort.recognition.bundle import Bundle
-from teasort.service.assembly import connect, make_sorter
-from teasort.service.config import AnyConfig, StillConfig
-from teasort.service.config_checks import check_view
-from teasort.service.config_file import check_line, parse_settings, read_settings, refuse
 from teasort.service.housekeeping import Housekeeper
 from teasort.service.journal import Journal, background_logging
 from teasort.service.last_fault import save_fault
-from teasort.service.loop import Loop
 from teasort.service.model_store import find_model
-from teasort.service.still import StillGrader
 from teasort.service.systemd import note_claim, notify
 from teasort.simulation.script import slowed
+from teasort.station.assembly import connect, make_sorter
+from teasort.station.loop import Loop
+from teasort.station.still import StillGrader
 
 log = logging.getLogger(__name__)
 

@@ -11,16 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from teasort.config.checks import check_view
+from teasort.config.reading import parse_settings, read_settings, refuse
+from teasort.config.settings import AnyConfig
 from teasort.errors import TeasortError
 from teasort.hardware import board
 from teasort.hardware.pi_camera import picamera_class
-from teasort.service.assembly import make_gate_plan, open_camera
-from teasort.service.config import AnyConfig
-from teasort.service.config_checks import check_view
-from teasort.service.config_file import parse_settings, read_settings, refuse
 from teasort.service.housekeeping import LEAST_FREE_MB
 from teasort.service.last_fault import LAST_FAULT
 from teasort.service.model_store import find_model, item_cost_s, require_quick_enough, require_suitable
+from teasort.station.assembly import make_gate_plan, open_camera
 
 ROOT = Path("/")
 

@@ -7,13 +7,13 @@ import time
 from typing import Self
 
 from teasort.alarms import Alarm
+from teasort.config.settings import AnyConfig
 from teasort.hardware import board
-from teasort.service.config import AnyConfig
 from teasort.service.journal import Journal
 from teasort.service.last_fault import save_fault
-from teasort.service.loop import Loop
 from teasort.service.model_store import ModelStore
 from teasort.service.updates import ModelUpdates
+from teasort.station.loop import Loop
 
 log = logging.getLogger(__name__)
 

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from teasort.alarms import Alarm
+from teasort.config.settings import SerialSettings
+from teasort.hardware.serial_lines import frame_line, item_line, word
 from teasort.hardware.serial_port import SerialWriter
 from teasort.line.sorter import ItemRecord
-from teasort.service.config import SerialSettings
-from teasort.service.serial_lines import frame_line, item_line, word
 from teasort.terminal import printable
 
 log = logging.getLogger(__name__)

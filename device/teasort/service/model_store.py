@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from teasort.config.checks import check_model
+from teasort.config.settings import AnyConfig, Config
 from teasort.errors import TeasortError
 from teasort.files import replacing
 from teasort.recognition.bundle import (
@@ -16,8 +18,6 @@ from teasort.recognition.bundle import (
     parse_bundle,
     read_bundle_file,
 )
-from teasort.service.config import AnyConfig, Config
-from teasort.service.config_checks import check_model
 
 _BUSIEST_SHARE = 0.6  # of a core, for grading; finding the items needs the rest
 

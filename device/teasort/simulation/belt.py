@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from teasort.arrays import Picture
-from teasort.service.config import Config
+from teasort.config.settings import Config
 from teasort.simulation.feed import Placed, feed_items
 from teasort.simulation.lighting import Decal, Shadow, with_shadow
 from teasort.vision.backdrop import WHITE

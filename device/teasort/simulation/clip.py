@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 
 from teasort.arrays import Picture
+from teasort.config.settings import Config
 from teasort.errors import TeasortError
 from teasort.files import replacing
 from teasort.line.sorter import ItemRecord
 from teasort.photos.palette import grade_colour
-from teasort.service.config import Config
 from teasort.simulation.drawing import Sprite
 from teasort.simulation.feed import feed_items
 from teasort.simulation.lighting import Decal, Shadow, with_shadow

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from teasort.config.settings import Config
 from teasort.errors import TeasortError
 from teasort.line.layout import Footprint
-from teasort.service.config import Config
 from teasort.simulation.drawing import Sprite
 from teasort.simulation.supplies import LONGEST_MM, PhotographedItems, RenderedTea, Supply
 

@@ -11,11 +11,11 @@ from typing import Any, Self
 import numpy as np
 
 from teasort.arrays import Array
+from teasort.config.settings import Config
 from teasort.errors import TeasortError
 from teasort.hardware.cameras import CameraError, DropCounter, Pace
 from teasort.hardware.gate_loop import InputOpener
 from teasort.line.lookout import Frame
-from teasort.service.config import Config
 from teasort.simulation.belt import DELIVERY_S, SimulatedBelt
 from teasort.simulation.feed import Placed
 from teasort.simulation.motion import SimulatedEncoder

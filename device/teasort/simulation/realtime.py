@@ -6,19 +6,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from teasort.alarms import Alarms
+from teasort.config.settings import Config, GpioSettings
 from teasort.errors import TeasortError
 from teasort.hardware.gates import GateProcess
 from teasort.hardware.mock_pins import read_trace
 from teasort.hardware.recovery import RecoveringCamera
 from teasort.line.sorter import ItemRecord, Ledger
 from teasort.recognition.model import Model
-from teasort.service.assembly import make_gate_plan, make_sorter
-from teasort.service.config import Config, GpioSettings
-from teasort.service.loop import Loop
 from teasort.simulation.bins import land_items
 from teasort.simulation.live_world import LiveWorld
 from teasort.simulation.scoring import RaisedAlarms, Trial
 from teasort.simulation.script import script_motion, slowed
+from teasort.station.assembly import make_gate_plan, make_sorter
+from teasort.station.loop import Loop
 
 
 def run_realtime(config: Config, model: Model) -> Trial:

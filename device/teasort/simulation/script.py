@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from teasort.config.settings import Config
 from teasort.recognition.model import Model, Verdict
-from teasort.service.config import Config
 from teasort.simulation.motion import Motion
 from teasort.vision.cutout import Cutout
 

@@ -4,12 +4,12 @@ import math
 from pathlib import Path
 from typing import Any
 
+from teasort.config.checks import check_view
+from teasort.config.reading import check_line, read_settings, refuse
+from teasort.config.settings import Config
 from teasort.errors import TeasortError
 from teasort.photos.classes import FOREIGN, photos_by_class
 from teasort.recognition.bundle import Bundle, load_bundle
-from teasort.service.config import Config
-from teasort.service.config_checks import check_view
-from teasort.service.config_file import check_line, read_settings, refuse
 from teasort.simulation.script import script_motion
 from teasort.simulation.shoots import CLASSES
 

@@ -8,6 +8,7 @@ from functools import partial
 
 from teasort.alarms import Alarms
 from teasort.arrays import Picture
+from teasort.config.settings import Config
 from teasort.hardware.gate_loop import POLL_S, Orders
 from teasort.hardware.mock_pins import PinChange
 from teasort.line.lookout import Frame
@@ -16,13 +17,12 @@ from teasort.line.schedule import PulseSchedule
 from teasort.line.sorter import ItemRecord, Ledger, Sorter
 from teasort.reasons import Reason
 from teasort.recognition.model import Model
-from teasort.service.assembly import make_odometer, make_sorter
-from teasort.service.config import Config
 from teasort.simulation.belt import DELIVERY_S, SimulatedBelt
 from teasort.simulation.bins import land_items
 from teasort.simulation.motion import SimulatedEncoder
 from teasort.simulation.scoring import RaisedAlarms, Trial
 from teasort.simulation.script import camera_at, lamp_at, script_motion
+from teasort.station.assembly import make_odometer, make_sorter
 
 # What the virtual clock charges: about twice the times of an x86 core, which is a guess at a Pi 5.
 FRAME_COST_S = 0.0001

@@ -10,10 +10,10 @@ from typing import Any, get_args, get_origin
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
+from teasort.config.checks import Problem, check_config, check_model
+from teasort.config.settings import AnyConfig, Config, Pin, Section, StillConfig
 from teasort.errors import TeasortError
 from teasort.recognition.bundle import Bundle, load_bundle
-from teasort.service.config import AnyConfig, Config, Pin, Section, StillConfig
-from teasort.service.config_checks import Problem, check_config, check_model
 
 _MOST_BYTES = 2**20
 

@@ -9,7 +9,7 @@ from teasort.hardware.cameras import Camera
 from teasort.hardware.gate_loop import GateReport, Orders
 from teasort.hardware.gates import GateProcess
 from teasort.line.sorter import Sorter
-from teasort.service.still import StillGrader
+from teasort.station.still import StillGrader
 
 log = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ A value that has already been reported arrives here as NaN, for which every comp
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from teasort.config.settings import AnyConfig, Config, StillConfig
+from teasort.hardware.serial_lines import ITEM_LINE_BYTES, word
 from teasort.recognition.model import Model
-from teasort.service.config import AnyConfig, Config, StillConfig
-from teasort.service.serial_lines import ITEM_LINE_BYTES, word
 
 _RESERVED_PINS = {0: "the HAT EEPROM", 1: "the HAT EEPROM", 14: "the serial port", 15: "the serial port"}
 _LAST_PULLED_UP_PIN = 8

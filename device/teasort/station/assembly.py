@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 
 from teasort.alarms import Alarms
+from teasort.config.settings import AnyConfig, CameraSettings, Config, StillConfig
 from teasort.hardware.cameras import Camera, FolderCamera, VideoCamera
 from teasort.hardware.gate_loop import GatePlan, InputOpener
 from teasort.hardware.pi_camera import LiveSettings, PiCamera
@@ -19,9 +20,8 @@ from teasort.line.sorter import Ledger, Sorter
 from teasort.line.speedometer import Speedometer
 from teasort.line.watcher import BeltWatcher
 from teasort.recognition.model import Model
-from teasort.service.config import AnyConfig, CameraSettings, Config, StillConfig
-from teasort.service.still import CLOCK_MM_S
 from teasort.simulation.motion import Motion, SimulatedEncoder
+from teasort.station.still import CLOCK_MM_S
 
 _BUTTON_BOUNCE_S = 0.05
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import cv2
 
 from teasort.alarms import Alarm, Alarms
+from teasort.config.settings import StillConfig
 from teasort.line.layout import Footprint
 from teasort.line.lookout import Frame
 from teasort.line.odometer import Tick
@@ -15,7 +16,6 @@ from teasort.line.schedule import Pulse
 from teasort.line.sorter import ItemRecord, Ledger
 from teasort.photos.grading import grade_picture
 from teasort.recognition.model import Model
-from teasort.service.config import StillConfig
 from teasort.vision.finder import FindingError
 
 log = logging.getLogger(__name__)
