@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.common import tree_memory_mb
 from teasort.alarms import Alarms
 from teasort.config.reading import load_line
-from teasort.line.sorter import Ledger
+from teasort.line.ledger import Ledger
 from teasort.simulation.virtual import VirtualGates, VirtualWorld, drive
 from teasort.station.assembly import make_sorter
 

@@ -34,9 +34,8 @@ cp -r "$checkout"/{pyproject.toml,README.md,device,trainer,models} "$source"
 groupadd -f --system gpio
 id teasort &>/dev/null || useradd --system --user-group --home-dir "$state" --shell /usr/sbin/nologin teasort
 usermod -aG video,gpio,dialout teasort
-install -d -o teasort -g teasort "$state" "$state/models"
-install -d -o teasort -g teasort -m 2775 "$state/incoming"
-[[ -z ${SUDO_USER:-} ]] || usermod -aG teasort "$SUDO_USER"  # so that scp can write to incoming/
+install -d -o teasort -g teasort -m 2775 "$state" "$state/models" "$state/incoming"
+[[ -z ${SUDO_USER:-} ]] || usermod -aG teasort "$SUDO_USER"  # for lots, reports, test pulses and models
 ln -sf "$venv/bin/teasort" /usr/local/bin/teasort
 install -D -m 644 "$checkout/systemd/teasort.service" /etc/systemd/system/teasort.service
 [[ -e $config ]] || install -D -m 644 "$checkout/systemd/teasort.toml" "$config"
@@ -47,7 +46,6 @@ if [[ -d /run/systemd/system ]]; then
 fi
 cat <<DONE
 Installed. On a new line the service stays off, since the example's pins are not yours. Next:
-  1. Edit $config, and follow docs/install.md for config.txt.
-  2. cd /tmp && sudo -u teasort teasort doctor
-  3. sudo systemctl enable --now teasort
+  1. Log in again, and put your camera and pins in $config.
+  2. Follow docs/commissioning.md.
 DONE

@@ -17,6 +17,7 @@ GATE_PINS = (17, 22, 23)
 def line_settings(*changes, extra=""):
     """The example line, with a pin trace and a serial port. `changes` are (old text, new text)."""
     text = EXAMPLE.read_text().replace('driver = "mock"', 'driver = "mock"\ntrace = "pins.txt"')
+    text = text.replace('"teasort-state"', '"state"') + "[page]\nport = 0\n"
     for old, new in changes:
         assert old in text
         text = text.replace(old, new)

@@ -20,9 +20,10 @@ class Alarm(StrEnum):
     DISK = "disk"
     MODEL = "model"
     PAUSED = "paused"
+    RECORDS = "records"
 
 
-_STOP_FIRING = frozenset({Alarm.CAMERA, Alarm.DIM_LAMP, Alarm.GLARE, Alarm.FOCUS, Alarm.SPEED})
+STOP_FIRING = frozenset({Alarm.CAMERA, Alarm.DIM_LAMP, Alarm.GLARE, Alarm.FOCUS, Alarm.SPEED})
 
 
 class Alarms:
@@ -37,8 +38,12 @@ class Alarms:
         return frozenset(self._causes)  # one step, so another thread may be setting one
 
     @property
+    def causes(self) -> dict[Alarm, str]:
+        return dict(self._causes)
+
+    @property
     def stop_firing(self) -> bool:
-        return not _STOP_FIRING.isdisjoint(self.standing)
+        return not STOP_FIRING.isdisjoint(self.standing)
 
     def set_between(self, alarm: Alarm, value: float, clears_at: float, raises_at: float, cause: str) -> None:
         """Raise it when a value reaches one limit, and clear it only at the other, so that it cannot flutter."""

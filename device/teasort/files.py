@@ -1,9 +1,10 @@
 """Writing a file so that it is either whole or unchanged."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from teasort.errors import TeasortError
@@ -12,19 +13,29 @@ from teasort.errors import TeasortError
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path to write; it takes the place of `path` only if the block ends well."""
-    scratch = path.with_name(f".{os.getpid()}.part{path.suffix}")
+    real = Path(os.path.realpath(path))  # a link stays a link
+    scratch = real.parent / f".{os.getpid()}.part{path.suffix}"
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        real.parent.mkdir(parents=True, exist_ok=True)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
-        scratch.replace(path)
-        _sync_folder(path.parent)
+        _copy_rights(real, scratch)
+        scratch.replace(real)
+        _sync_folder(real.parent)
     except OSError as error:
         raise TeasortError(f"{path}: cannot write it: {error.strerror or error}") from None
     finally:
         if os.path.lexists(scratch):
             scratch.unlink()
+
+
+def _copy_rights(old: Path, new: Path) -> None:
+    """A file that root edits must stay readable to the service. Only root may give a file away."""
+    with suppress(OSError):
+        shutil.copymode(old, new)
+        if os.name == "posix":
+            os.chown(new, old.stat().st_uid, old.stat().st_gid)
 
 
 def _sync_folder(folder: Path) -> None:

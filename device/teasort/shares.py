@@ -2,16 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from teasort.reasons import Reason
-from teasort.terminal import print_table
+from teasort.terminal import make_table, show
+
+if TYPE_CHECKING:
+    from rich.table import Table
 
 
 class Share(NamedTuple):
     grade: str | None
     reason: Reason | None  # set when `grade` is None
     items: int
+    area: float
     by_count: float
     by_area: float
 
@@ -33,6 +37,10 @@ class Tally:
     def items(self) -> int:
         return sum(self._counts.values())
 
+    @property
+    def has_areas(self) -> bool:
+        return any(self._areas.values())
+
     def add(self, grade: str | None, reason: Reason | None, area: float, items: int = 1) -> None:
         key = (grade, reason if grade is None else None)
         self._counts[key] += items
@@ -43,12 +51,24 @@ class Tally:
         items, area = self.items or 1, sum(self._areas.values()) or 1
         keys = sorted(self._counts, key=lambda key: key[1] or "")
         return [
-            Share(*key, self._counts[key], self._counts[key] / items, self._areas[key] / area) for key in keys
+            Share(
+                *key, self._counts[key], self._areas[key], self._counts[key] / items, self._areas[key] / area
+            )
+            for key in keys
         ]
 
     def print(self) -> None:
-        rows = [
-            (share.title, share.items, f"{share.by_count:.1%}", f"{share.by_area:.1%}")
-            for share in self.shares()
-        ]
-        print_table(("Grade", "Items", "By count", "By area"), rows)
+        show(share_table(self.shares()))
+
+
+def share_table(shares: Sequence[Share]) -> "Table":
+    rows = [
+        (
+            share.title,
+            share.items,
+            f"{share.by_count:.1%}",
+            f"{share.by_area:.1%}" if share.area or not share.items else "-",
+        )
+        for share in shares
+    ]
+    return make_table(("Grade", "Items", "By count", "By area"), rows)

@@ -4,9 +4,16 @@ import csv
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from teasort.errors import TeasortError
 from teasort.files import replacing
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def require_csv_name(path: Path | None) -> None:
+    """`--csv *.jpg` must not overwrite the first photo."""
+    if path and path.suffix.lower() != ".csv":
+        raise TeasortError(f"{path}: the name after --csv must end in .csv")
 
 
 def write_csv(path: Path, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -15,8 +22,8 @@ def write_csv(path: Path, headings: Sequence[str], rows: Iterable[Sequence[objec
         replacing(path) as scratch,
         scratch.open("w", newline="", encoding="utf-8-sig", errors="replace") as file,
     ):
-        csv.writer(file).writerows([_as_text(cell) for cell in row] for row in (headings, *rows))
+        csv.writer(file).writerows([as_text(cell) for cell in row] for row in (headings, *rows))
 
 
-def _as_text(cell: object) -> object:
+def as_text(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS) else cell

@@ -4,13 +4,19 @@ It loads no numerical library, so that `--help` is quick.
 """
 
 import os
+import signal
 import sys
+import threading
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
 
 import typer
 
 from teasort.errors import TeasortError
+
+if TYPE_CHECKING:
+    from rich.table import Table
 
 T = TypeVar("T")
 
@@ -59,10 +65,43 @@ def progress(steps: Iterable[T], title: str, total: int | None = None) -> Iterat
         yield from bar.track(steps, total=total, description=title)
 
 
+def counted(number: int, thing: str) -> str:
+    return f"{number} {thing}{'s' * (number != 1)}"
+
+
+def show_count(number: int, thing: str) -> None:
+    """A running count on a terminal, which the next line writes over."""
+    if sys.stderr.isatty():
+        print(f"  {counted(number, thing)}", end="\r", file=sys.stderr)
+
+
+@contextmanager
+def stop_requests() -> Iterator[threading.Event]:
+    """Within the block, Ctrl-C and SIGTERM only set the event, so that the work can end in good order."""
+    stop = threading.Event()
+    handlers = {
+        number: signal.signal(number, lambda *_: stop.set()) for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield stop
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    show(make_table(headings, rows))
+
+
+def show(table: "Table") -> None:
+    from rich.console import Console
+
+    Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+def make_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> "Table":
     """The first column is set left and the others right. No cell is read as markup."""
     from rich import box
-    from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
@@ -71,4 +110,4 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
         table.add_column(Text(printable(heading)), justify="right" if index else "left", overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(str(cell))) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 200).print(table)
+    return table

@@ -12,7 +12,7 @@ from teasort.errors import TeasortError
 from teasort.recognition.bundle import load_bundle, save_bundle
 from teasort.service.model_store import ModelStore
 
-SETTINGS = 'state = "state"\n' + line_settings()
+SETTINGS = line_settings()
 STARTER = load_bundle(None)
 
 

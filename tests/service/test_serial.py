@@ -27,7 +27,7 @@ def terminal(tmp_path):
 
 
 def test_a_reader_that_stops_reading_blocks_nothing_and_the_loss_shows(terminal):
-    writer = SerialWriter(str(terminal.path), 115200, frame_line)
+    writer = SerialWriter(str(terminal.path), 115200)
     for number in range(5000):
         writer.send(f"item {number} {'x' * 60}")
     writer.send("alarm", is_urgent=True)
@@ -40,7 +40,7 @@ def test_a_reader_that_stops_reading_blocks_nothing_and_the_loss_shows(terminal)
 
 
 def test_the_port_is_opened_again_after_an_unplug(terminal):
-    writer = SerialWriter(str(terminal.path), 115200, frame_line)
+    writer = SerialWriter(str(terminal.path), 115200)
     writer.send("before")
     wait_until(terminal.lines)
     terminal.unplug()

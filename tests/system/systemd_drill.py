@@ -105,7 +105,7 @@ def test_sorting_goes_on_when_the_disk_is_full(tmp_path):
     (state := tmp_path / "state").mkdir()
     shell("mount", "-t", "tmpfs", "-o", "size=120m", "tmpfs", state)
     try:
-        with Daemon(tmp_path, 'state = "state"\n' + line_settings()) as daemon:
+        with Daemon(tmp_path, line_settings()) as daemon:
             wait_until((state / "incoming").is_dir)
             shell("cp", ROOT / "models/starter.model", state / "held")
             subprocess.run(["dd", "if=/dev/zero", f"of={state / 'filler'}", "bs=1M"], capture_output=True)

@@ -17,7 +17,7 @@ _USABLE_SHARE_OF_BAUD = 0.8  # the rest is for bursts, totals and alarms
 _BAUD_RATES = (9600, 19_200, 38_400, 57_600, 115_200, 230_400, 460_800, 921_600, 2_000_000)
 _MOST_TICKS_PER_S = 1000
 _LEAST_FRAMES_PER_VIEW = 3
-_LONGEST_SMEAR_MM = 1.0
+LONGEST_SMEAR_MM = 1.0
 _LONG_SHOOT_MM = 60
 
 
@@ -25,6 +25,7 @@ class Problem(NamedTuple):
     key: str
     fault: str
     remedy: str
+    is_bad_value: bool = False  # wrong in itself, whatever the other keys say
 
     def __str__(self) -> str:
         return f"{self.key}: {'; '.join(filter(None, (self.fault, self.remedy)))}"
@@ -70,10 +71,14 @@ def check_view(config: AnyConfig, frame_px: tuple[int, int]) -> Iterator[Problem
     if isinstance(config, StillConfig):
         return
     view = config.view(frame_px)
-    if config.belt.width_mm > 1.02 * (seen_mm := view.frame_across_px * view.mm_per_px):
+    if config.belt.width_mm + 2 * abs(config.belt.offset_mm) > 1.02 * (
+        seen_mm := view.frame_across_px * view.mm_per_px
+    ):
         fault = f"the camera sees only {seen_mm:.0f} mm across the belt"
         yield Problem(
-            "belt.width_mm", fault, "check camera.mm_per_px and camera.direction, or raise the camera"
+            "belt.width_mm",
+            fault,
+            "check camera.mm_per_px, camera.direction and belt.offset_mm, or raise the camera",
         )
     least_hz = _LEAST_FRAMES_PER_VIEW * config.belt.speed_mm_s / view.length_mm
     if config.camera.rate_hz < least_hz:
@@ -100,11 +105,9 @@ def _check_camera(config: AnyConfig) -> Iterator[Problem]:
         yield Problem("camera.colour_gains", "is missing", "give [red, blue], such as [2.0, 1.8]")
     if (exposure_s := (camera.exposure_us or 0) / 1e6) > 1 / camera.rate_hz:
         yield Problem("camera.exposure_us", "longer than a frame", "shorten it, or lower camera.frames_per_s")
-    elif isinstance(config, Config) and exposure_s * config.belt.speed_mm_s > _LONGEST_SMEAR_MM:
-        remedy = f"use {1e6 * _LONGEST_SMEAR_MM // config.belt.speed_mm_s:.0f} or less, with more light"
-        yield Problem(
-            "camera.exposure_us", f"items would smear by more than {_LONGEST_SMEAR_MM:g} mm", remedy
-        )
+    elif isinstance(config, Config) and exposure_s * config.belt.speed_mm_s > LONGEST_SMEAR_MM:
+        remedy = f"use {1e6 * LONGEST_SMEAR_MM // config.belt.speed_mm_s:.0f} or less, with more light"
+        yield Problem("camera.exposure_us", f"items would smear by more than {LONGEST_SMEAR_MM:g} mm", remedy)
     for key in ("trace", "inputs"):
         if getattr(config.gpio, key) and config.gpio.driver == "lgpio":
             yield Problem(f"gpio.{key}", "is for mock pins only", 'remove it, or set gpio.driver = "mock"')

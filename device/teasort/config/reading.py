@@ -23,6 +23,27 @@ def load_line(path: Path, model: Path | None = None) -> tuple[AnyConfig, Bundle]
     return check_line(read_settings(path), path, lambda config: load_bundle(model or config.model))
 
 
+def load_config(path: Path) -> AnyConfig:
+    """A checked configuration, for commands that need no model."""
+    config, problems = parse_settings(read_settings(path), path)
+    refuse(path, problems)
+    return config
+
+
+def require_belt(config: AnyConfig, path: Path, task: str) -> Config:
+    if not isinstance(config, Config):
+        raise TeasortError(f"{path}: the still mode has no belt to {task}")
+    return config
+
+
+def require_state(config: AnyConfig, task: str) -> Path:
+    if config.state is None:
+        raise TeasortError(
+            f'{task} a state folder: add state = "/var/lib/teasort" at the top of the configuration'
+        )
+    return config.state
+
+
 def read_settings(path: Path) -> dict[str, Any]:
     try:
         with path.open(encoding="utf-8-sig") as file:
@@ -64,7 +85,7 @@ def parse_settings(settings: dict[str, Any], path: Path) -> tuple[AnyConfig, lis
     except ValidationError as error:
         config, problems = (
             _salvage(kind, settings, context),
-            [_explain(kind, each) for each in error.errors()],
+            [_explain(kind, each)._replace(is_bad_value=True) for each in error.errors()],
         )
     return config, [*problems, *check_config(config)]
 
@@ -97,7 +118,7 @@ def _explain(section: Any, details: ErrorDetails) -> Problem:
         if _section_type(section, names[-1])
         else "write it as a list, in [ ]",
         "path_type": "write the path in quotes",
-    }.get(details["type"], details["msg"].replace("Input", "it"))
+    }.get(details["type"], details["msg"].replace("Input", "it").removeprefix("Value error, "))
     return Problem(key, f"{details['input']!r:.60} is not allowed", wanted)
 
 

@@ -1,9 +1,10 @@
 """The settings of a line, or of a still station. docs/configuration.md explains each key."""
 
+import ipaddress
 import os
 import unicodedata
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
 
@@ -27,6 +28,15 @@ Gain = Annotated[float, Field(gt=0, le=32)]  # 0 would mean automatic
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
+
+    def but(self, **values: Any) -> Self:
+        """A copy with other values, unchecked. A dictionary changes keys within a section."""
+        return self.model_copy(
+            update={
+                key: getattr(self, key).but(**value) if isinstance(value, dict) else value
+                for key, value in values.items()
+            }
+        )
 
 
 class CameraSettings(Section):
@@ -57,11 +67,13 @@ class BeltCameraSettings(CameraSettings):
 class BeltSettings(Section):
     width_mm: float = Field(ge=10, le=5000)
     speed_mm_s: float = Field(ge=10, le=5000)
+    offset_mm: float = Field(0, ge=-2500, le=2500)
     channels: int = Field(1, ge=1, le=64)
     items_per_s: float = Field(10, gt=0, le=2000)
     shortest_item_mm: float = Field(5, ge=0.5, le=200)
     speed_from_picture: bool = False
     colour: Literal["light", "dark"] = "light"
+    weave_mm: float = Field(0, ge=0, le=20)
     length_mm: float | None = Field(None, ge=500, le=200_000)
 
 
@@ -122,6 +134,17 @@ class SerialSettings(Section):
     totals_every_s: float = Field(10, ge=1, le=3600)
 
 
+class PageSettings(Section):
+    enabled: bool = True
+    address: Annotated[str, AfterValidator(lambda text: str(ipaddress.ip_address(text)))] = "127.0.0.1"
+    port: int = Field(8032, ge=0, le=65_535)
+
+
+class RecordSettings(Section):
+    max_mb: float = Field(64, ge=0.1, le=100_000)
+    unsure_items: int = Field(500, ge=0, le=100_000)
+
+
 class EventSettings(Section):
     """A change in the simulated world, which holds until another undoes it."""
 
@@ -136,11 +159,13 @@ class SimulationSettings(Section):
     seconds: float | None = Field(None, gt=0, le=1e6)
     scatter: bool = False
     items: FilePath | None = None
+    batch: Name | None = None
+    truth: FilePath | None = None
     grading_ms: float = Field(0, ge=0, le=1000)
     event: list[EventSettings] = []
 
 
-class Station(Section):
+class _Common(Section):
     """What a line and a still station have in common."""
 
     model: FilePath | None = None
@@ -148,9 +173,11 @@ class Station(Section):
     camera: CameraSettings
     gpio: GpioSettings = GpioSettings()
     serial: SerialSettings | None = None
+    page: PageSettings = PageSettings()
+    records: RecordSettings = RecordSettings()
 
 
-class StillConfig(Station):
+class StillConfig(_Common):
     still: StillSettings
     output: list[OutputSettings] = []
 
@@ -172,7 +199,7 @@ class StillConfig(Station):
         return Layout(1, 1, tuple(valves))
 
 
-class Config(Station):
+class Config(_Common):
     camera: BeltCameraSettings
     belt: BeltSettings
     encoder: EncoderSettings | None = None
@@ -181,12 +208,15 @@ class Config(Station):
     gate: list[GateSettings] = []
     simulation: SimulationSettings = SimulationSettings()
 
+    @property
+    def farthest_mm(self) -> float:
+        """From where the belt comes into view to the last gate."""
+        return self.view().length_mm + max((gate.distance_mm for gate in self.gate), default=0)
+
     def gates(self) -> list[GateSettings]:
         """Each gate with the shared valve settings filled in."""
         return [
-            gate.model_copy(
-                update={key: value for key, value in self.valves if key not in gate.model_fields_set}
-            )
+            gate.but(**{key: value for key, value in self.valves if key not in gate.model_fields_set})
             for gate in self.gate
         ]
 
@@ -213,7 +243,9 @@ class Config(Station):
 
     def view(self, frame_px: tuple[int, int] | None = None) -> View:
         frame_px = frame_px or (self.camera.width_px, self.camera.height_px)
-        return View(frame_px, self.camera.mm_per_px, self.belt.width_mm, self.camera.direction)
+        return View(
+            frame_px, self.camera.mm_per_px, self.belt.width_mm, self.camera.direction, self.belt.offset_mm
+        )
 
 
 AnyConfig = Config | StillConfig

@@ -15,7 +15,7 @@ from teasort.errors import TeasortError
 from teasort.hardware.pins import Claim, Outputs, PinDriver, TickSource, pulled_up
 from teasort.line.layout import Valve
 from teasort.line.odometer import Odometer, Tick
-from teasort.line.schedule import Outcome, Pulse, PulseSchedule
+from teasort.line.schedule import Outcome, Pulse, PulseSchedule, WiringCheck
 from teasort.reasons import Reason
 
 POLL_S = 0.010
@@ -48,6 +48,7 @@ class Orders:
     fixes: list[Tick] = field(default_factory=list)  # belt positions measured in the picture
     holds_fire: bool = False
     lights_lamp: bool = False
+    checks: list[WiringCheck] = field(default_factory=list)
 
 
 @dataclass
@@ -121,7 +122,7 @@ class _GateKeeper:
                     if (orders := self._link.recv()) is None:
                         return
                     self._answer(orders, now_s)
-                    if orders.pulses or orders.fixes or orders.holds_fire:
+                    if orders.pulses or orders.fixes or orders.checks or orders.holds_fire:
                         continue
             time.sleep(max(0, wake_s - time.monotonic()))
 
@@ -155,6 +156,8 @@ class _GateKeeper:
         self._plan.odometer.record(orders.fixes, now_s)
         for pulse in orders.pulses:
             self._schedule.add(pulse)
+        for check in orders.checks:
+            self._schedule.check_wiring(check)
         report, self._report = self._report, GateReport()
         report.at_s, report.cpu_s, report.outcomes = (
             now_s,

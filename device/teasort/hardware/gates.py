@@ -53,7 +53,10 @@ class GateProcess:
         """It is also the sign of life that keeps the gates working, so call it often."""
         unsent = self._unsent
         self._unsent = replace(
-            orders, pulses=unsent.pulses + orders.pulses, fixes=unsent.fixes + orders.fixes
+            orders,
+            pulses=unsent.pulses + orders.pulses,
+            fixes=unsent.fixes + orders.fixes,
+            checks=unsent.checks + orders.checks,
         )
         if self._asked_s is None:
             with suppress(OSError):  # `receive` reports the loss

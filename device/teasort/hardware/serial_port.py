@@ -1,30 +1,34 @@
-"""Lines to a serial port, from a thread of their own, so that sorting never waits for the cable."""
+"""The two ends of the serial cable. Each outlasts an unplug."""
 
 import logging
 import threading
+import time
 from collections import deque
-from collections.abc import Callable
 
 import serial
+from serial.tools.list_ports import comports
+
+from teasort.errors import TeasortError
+from teasort.hardware.serial_lines import frame_line
 
 log = logging.getLogger(__name__)
 
 _MOST_QUEUED = 1000
 _WRITE_LIMIT_S = 0.5
 _REOPEN_S = 0.5
+_READ_WAIT_S = 0.1
 
 
 class SerialWriter:
-    """`frame` turns a sequence number and a text into the bytes of one line.
+    """Writes from a thread of its own, so that sorting never waits for the cable.
 
     A line that is dropped still uses up a number, so the reader can tell.
     """
 
-    def __init__(self, port: str, baud: int, frame: Callable[[int, str], bytes]) -> None:
+    def __init__(self, port: str, baud: int) -> None:
         self.dropped = 0
         self._port = serial.Serial(None, baud, write_timeout=_WRITE_LIMIT_S)
         self._port.port = port
-        self._frame = frame
         self._sent = 0
         self._urgent: deque[str] = deque()
         self._ordinary: deque[str] = deque()
@@ -74,7 +78,7 @@ class SerialWriter:
     def _write_one(self) -> None:
         with self._changed:
             text = (self._urgent or self._ordinary).popleft()
-            line = self._frame(self._sent + self.dropped + 1, text)
+            line = frame_line(self._sent + self.dropped + 1, text)
         try:
             # After a failure, end the line that it may have left half written.
             self._port.write(b"\r\n" + line if self._is_failing else line)
@@ -86,3 +90,34 @@ class SerialWriter:
         if self._is_failing:
             log.info("serial port %s works again; %d lines lost so far", self._port.port, self.dropped)
             self._is_failing = False
+
+
+class SerialReader:
+    """A port that must be there at first, and is waited for if it goes away."""
+
+    def __init__(self, name: str, baud: int) -> None:
+        self.name, self.is_plugged = name, True
+        try:
+            self._port = serial.Serial(name, baud, timeout=_READ_WAIT_S, exclusive=True)
+        except (OSError, ValueError) as error:
+            ports = ", ".join(port.device for port in comports()) or "none"
+            cause = getattr(error.__context__, "strerror", None) or error
+            raise TeasortError(
+                f"{name}: cannot open this serial port: {cause}. Ports found: {ports}"
+            ) from None
+
+    def read(self) -> bytes:
+        """What has come within a moment."""
+        try:
+            if not self._port.is_open:
+                self._port.open()
+            self.is_plugged = True
+            return self._port.read(self._port.in_waiting or 1)
+        except Exception:  # as above, in more ways than OSError
+            self.is_plugged = False
+            self._port.close()
+            time.sleep(_READ_WAIT_S)
+            return b""
+
+    def close(self) -> None:
+        self._port.close()

@@ -13,9 +13,18 @@ from teasort.recognition.model import Verdict
 from teasort.vision.geometry import Box, square
 
 _DARKEST_WHITE_BELT = 70
+_DIMMEST, _DIMMEST_ON_DARK = 0.62, 0.4  # of the first level; a black belt shows its sheen more than the lamp
 _BLURRIEST_MM = 1.5
 _FOCUS_ITEMS = 11
 _REFUSAL_ITEMS = 200
+
+
+def edge_width_px(picture: Picture, box: Box) -> float:
+    """Of the sharpest edge in a box: its height over its steepest step."""
+    blue = cv2.extractChannel(picture[box.padded(3, picture).slices], 0)
+    darkest, lightest, _, _ = cv2.minMaxLoc(blue)
+    steepest = cv2.minMaxLoc(cv2.morphologyEx(blue, cv2.MORPH_GRADIENT, square(1)))[1]
+    return 2 * (lightest - darkest) / max(steepest, 1)
 
 
 class PictureHealth:
@@ -37,7 +46,10 @@ class PictureHealth:
             self._first_level = level
         # The offset is for a black belt, whose level is mostly noise.
         share = 0 if self._first_level is None else (level + 10) / (self._first_level + 10)
-        alarms.set_between(Alarm.DIM_LAMP, share, 0.72, 0.62, f"the belt reads {level:.0f} of 255")
+        dimmest = _DIMMEST_ON_DARK if self._is_dark_belt else _DIMMEST
+        alarms.set_between(
+            Alarm.DIM_LAMP, share, dimmest + 0.1, dimmest, f"the belt reads {level:.0f} of 255"
+        )
         brightest = float(samples[-len(samples) // 10])
         alarms.set_between(Alarm.CLIPPED, brightest, 250, 254, "the belt is overexposed")
         alarms.set_between(
@@ -46,11 +58,7 @@ class PictureHealth:
         return not alarms.standing & {Alarm.DIM_LAMP, Alarm.GLARE}
 
     def check_focus(self, picture: Picture, box: Box) -> None:
-        """An edge's width is its height over its steepest step."""
-        blue = cv2.extractChannel(picture[box.padded(3, picture).slices], 0)
-        darkest, lightest, _, _ = cv2.minMaxLoc(blue)
-        steepest = cv2.minMaxLoc(cv2.morphologyEx(blue, cv2.MORPH_GRADIENT, square(1)))[1]
-        self._blurs_px.append(2 * (lightest - darkest) / max(steepest, 1))
+        self._blurs_px.append(edge_width_px(picture, box))
         if len(self._blurs_px) == _FOCUS_ITEMS:
             blur_px = statistics.median(self._blurs_px)
             self._first_blur_px = self._first_blur_px or blur_px

@@ -34,7 +34,7 @@ class TriggeredWatcher:
     def look(self, scene: Scene, most_items: float = math.inf, is_last: bool = False) -> Look:
         regions = scene.regions(scene.view.window(0, scene.view.length_mm))
         extents = {scene.footprint(region.box): region for region in regions}
-        look = Look()
+        look = Look(scene.picture)
         while self.wants_frame(scene.position_mm):
             mark_mm = self._marks_mm.popleft()
             if mark_mm < scene.position_mm:  # it went by while there was no picture

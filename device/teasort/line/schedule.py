@@ -14,6 +14,7 @@ MOST_WAITING = 4096
 
 _ARMING_S = 0.02  # how long before it may be due that a pulse's length is fixed from the speed
 _ROUNDING_S = 2e-6
+_CHECK_S = 0.1  # long enough to hear a jet and to see a flap
 
 
 class Pulse(NamedTuple):
@@ -24,6 +25,13 @@ class Pulse(NamedTuple):
     aim_mm: float
     pin: int
     item: int
+
+
+class WiringCheck(NamedTuple):
+    """One pulse now, whether or not the belt moves. The output's limits still hold."""
+
+    pin: int
+    item: int  # the number of its outcome
 
 
 class Switch(NamedTuple):
@@ -43,6 +51,19 @@ class _Armed:
     open_mm: float
     close_mm: float
     opened_s: float | None = None
+    lasts_s: float | None = None  # for a wiring check, which goes by the clock
+
+    def due_in_s(
+        self, now_s: float, position_mm: float, speed_mm_s: float, lag_s: float
+    ) -> tuple[float, float]:
+        """Until the pin should open the valve, and until it should close it."""
+        if self.lasts_s is not None:
+            return 0, self.lasts_s - (0 if self.opened_s is None else now_s - self.opened_s)
+        if not speed_mm_s:
+            return math.inf, math.inf
+        return (self.open_mm - position_mm) / speed_mm_s - lag_s, (
+            self.close_mm - position_mm
+        ) / speed_mm_s - lag_s
 
 
 @dataclass
@@ -97,6 +118,11 @@ class PulseSchedule:
         else:
             self._outcomes.append(Outcome(pulse.item, Reason.LATE))
 
+    def check_wiring(self, check: WiringCheck) -> None:
+        output = self._outputs[check.pin]
+        lasts_s = min(max(_CHECK_S, output.valve.pulse_s), output.valve.max_on_s)
+        output.pulses.append(_Armed(check.item, 0, 0, lasts_s=lasts_s))
+
     def take_outcomes(self) -> list[Outcome]:
         outcomes, self._outcomes = self._outcomes, []
         return outcomes
@@ -143,10 +169,7 @@ class PulseSchedule:
         valve, due_s = output.valve, now_s
         left_s = output.time_left_s(now_s)
         for pulse in output.pulses.copy():
-            to_open_s, to_close_s = (
-                (mm - position_mm) / speed_mm_s - valve.lag_s if speed_mm_s else math.inf
-                for mm in (pulse.open_mm, pulse.close_mm)
-            )
+            to_open_s, to_close_s = pulse.due_in_s(now_s, position_mm, speed_mm_s, valve.lag_s)
             if pulse.opened_s is None:
                 if to_open_s > _ROUNDING_S:
                     self.next_due_s = min(self.next_due_s, now_s + to_open_s)
@@ -160,7 +183,7 @@ class PulseSchedule:
                 due_s = now_s + to_close_s
             elif left_s <= _ROUNDING_S:
                 self._cut_short(output, pulse, now_s, Reason.GATE_LIMIT)
-            elif not speed_mm_s and not valve.is_flap:
+            elif to_close_s == math.inf and not valve.is_flap:
                 self._cut_short(output, pulse, now_s, Reason.LATE)
             else:
                 self.next_due_s = min(self.next_due_s, now_s + min(to_close_s, left_s))

@@ -1,63 +1,34 @@
-"""From frames to pulses, and from the gates' outcomes to one record for each item."""
+"""From frames to pulses, entering each item in the ledger."""
 
 import math
 import statistics
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
 
 from teasort.alarms import Alarm
+from teasort.arrays import Picture
 from teasort.line.layout import Footprint, Layout
+from teasort.line.ledger import ItemRecord, Ledger
 from teasort.line.lookout import Frame, Lookout
 from teasort.line.odometer import Tick
 from teasort.line.photo_eye import TriggeredWatcher
 from teasort.line.router import Router
-from teasort.line.schedule import Outcome, Pulse
+from teasort.line.schedule import Pulse
 from teasort.line.watcher import Sighting
-from teasort.reasons import Reason
+from teasort.reasons import NO_GUESS, Reason
 from teasort.recognition.model import Model, Verdict
+from teasort.vision.geometry import Box
+from teasort.vision.item import Item
 
-_NO_TIME = Verdict("-", 0.0, Reason.LATE)
+_MOST_SHOWN = 400
+_NO_TIME = Verdict(NO_GUESS, 0.0, Reason.LATE)
 _BUSIEST_SHARE_OF_VIEW = 0.3  # that may pass during one look, so that the next still overlaps it
 _LONGEST_LOOK_S = 0.15  # well within what the gate process will wait for
 _OVERLOAD_LASTS_S = 5
 
 
-@dataclass(frozen=True)
-class ItemRecord:
-    number: int
-    seen_s: float
-    in_view: Footprint  # with marks counted from the belt's position at `seen_s`
-    channel: int
-    area_mm2: float | None
-    verdict: Verdict
-    pin: int | None = None  # the output that fired
-    reason: Reason | None = None  # why none did, unless its grade simply has no gate
-
-
-class Ledger:
-    """Holds an item's record back until its gate has answered, so that each item is reported once."""
-
-    def __init__(self, on_record: Callable[[ItemRecord], None]) -> None:
-        self.counted = 0
-        self.in_flight: dict[int, list[ItemRecord]] = {}  # by the number that their pulse carries
-        self._on_record = on_record
-
-    def enter(self, record: ItemRecord, pulse: int) -> None:
-        self.counted += 1
-        if record.pin is None:
-            self._on_record(record)
-        else:
-            self.in_flight.setdefault(pulse, []).append(record)
-
-    def settle(self, outcomes: Iterable[Outcome]) -> None:
-        for pulse, reason in outcomes:
-            for record in self.in_flight.pop(pulse, ()):
-                self._on_record(record if reason is None else replace(record, pin=None, reason=reason))
-
-    def abandon(self) -> None:
-        """Report the items that are still on their way to a gate that will not fire."""
-        self.settle([Outcome(pulse, Reason.LATE) for pulse in self.in_flight])
+# Told of the items in a picture as soon as they are graded. The picture may be reused after the call.
+OnGraded = Callable[[Picture, Sequence[Item], Sequence[Verdict]], None]
 
 
 class Sorter:
@@ -67,9 +38,11 @@ class Sorter:
         self.model = model
         self.lookout = lookout
         self.ledger = ledger
+        self.router = Router(layout)
+        self.on_graded: OnGraded | None = None
         self.looks = self.graded = 0
         self._layout = layout
-        self._router = Router(layout)
+        self._latest: deque[tuple[Footprint, Verdict]] = deque(maxlen=_MOST_SHOWN)
         self._item_costs_s: deque[float] = deque([0.0], maxlen=5)
         self._timed = 0
         self._shed_s = -math.inf
@@ -97,7 +70,9 @@ class Sorter:
         if (look := lookout.see(frame, self._most_items(), is_last)) is None:
             return self._release(math.inf) if is_last else []
         items = [sighting.item for sighting in look.sightings if sighting.item]
-        verdicts = self.model.grade_items(items)
+        verdicts = (model := self.model).grade_items(items)
+        if self.on_graded and items:
+            self.on_graded(look.picture, items, verdicts)
         self.looks, self.graded = self.looks + 1, self.graded + len(items)
         lookout.health.check_refusals(verdicts)
         if len(items) < len(look.sightings):
@@ -108,34 +83,45 @@ class Sorter:
             "items come faster than they can be graded",
         )
         for hazard in look.hazards:
-            self._router.add_hazard(hazard)
+            self.router.add_hazard(hazard)
         in_turn = iter(verdicts)
         for sighting in look.sightings:
-            self._enter(sighting, next(in_turn) if sighting.item else _NO_TIME, frame.exposed_s)
+            self._enter(sighting, next(in_turn) if sighting.item else _NO_TIME, model, frame.exposed_s)
         return self._release(math.inf if is_last else lookout.watcher.settled_to_mm)
+
+    def in_view(self, frame: Frame) -> tuple[Picture, list[tuple[Box, Verdict]]]:
+        """The belt in a frame, and the graded items that are in it."""
+        view, position_mm = self.lookout.view, self.lookout.odometer.position_mm(frame.exposed_s)
+        return view.crop(frame.read()), [
+            (view.box(footprint, position_mm), verdict)
+            for footprint, verdict in self._latest
+            if footprint.tail_mm > position_mm
+        ]
 
     def _release(self, up_to_mm: float) -> list[Pulse]:
         if up_to_mm > (settled_mm := self.lookout.watcher.settled_to_mm):
-            self._router.add_hazard(Footprint(settled_mm, math.inf, 0, self._layout.width_mm))
-        return self._router.release(up_to_mm)
+            self.router.add_hazard(Footprint(settled_mm, math.inf, 0, self._layout.width_mm))
+        return self.router.release(up_to_mm)
 
     def _most_items(self) -> float:
         crossing_s = self.lookout.view.length_mm / max(self.lookout.odometer.speed_mm_s(), 1)
         allowed_s = min(_BUSIEST_SHARE_OF_VIEW * crossing_s, _LONGEST_LOOK_S)
         return max(1, allowed_s // max(statistics.median_low(self._item_costs_s), 1e-6))
 
-    def _enter(self, sighting: Sighting, verdict: Verdict, seen_s: float) -> None:
+    def _enter(self, sighting: Sighting, verdict: Verdict, model: Model, seen_s: float) -> None:
         number, position_mm = self.ledger.counted + 1, self.lookout.odometer.position_mm(seen_s)
         lead_mm, tail_mm, left_mm, right_mm = sighting.footprint
-        valve = self._router.add_item(number, verdict.grade, sighting.footprint, sighting.centre_mm)
+        valve = self.router.add_item(number, verdict.grade, sighting.footprint, sighting.centre_mm)
         record = ItemRecord(
             number,
             seen_s,
             Footprint(lead_mm - position_mm, tail_mm - position_mm, left_mm, right_mm),
             self._layout.channel_at(sighting.centre_mm[1]),
             sighting.item.area_px * self.lookout.view.mm_per_px**2 if sighting.item else None,
+            model.fingerprint,
             verdict,
             valve.pin if valve else None,
             verdict.reason,
         )
         self.ledger.enter(record, number)
+        self._latest.append((sighting.footprint, verdict))

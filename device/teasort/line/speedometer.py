@@ -1,7 +1,6 @@
 """The belt's speed as the picture shows it: a source of position, or a check on another source."""
 
 import math
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -29,12 +28,11 @@ class Speedometer:
         self,
         view: View,
         rated_mm_s: float,
-        readout_s: float,
         odometer: Odometer,
         alarms: Alarms,
         is_source: bool,
     ) -> None:
-        self._view, self._readout_s = view, readout_s
+        self._view = view
         self._crossing_s = view.length_mm / rated_mm_s
         self._odometer, self._alarms, self._is_source = odometer, alarms, is_source
         self._previous: tuple[float, Array] | None = None
@@ -51,8 +49,9 @@ class Speedometer:
             _SHORTEST_STEP if is_read_anyway or self._is_source else _LONGEST_STEP
         )
 
-    def see(self, picture: Picture, exposed_s: float) -> list[Tick]:
+    def see(self, picture: Picture, exposed_s: float, view: View) -> list[Tick]:
         """Returns the new position, if the picture is the source of it."""
+        self._view = view  # its skew follows the speed
         marks, odometer = self._marks(picture), self._odometer
         previous, self._previous = self._previous, (exposed_s, marks)
         position_mm = odometer.position_mm(exposed_s)
@@ -90,7 +89,7 @@ class Speedometer:
 
     def _measure(self, before: Array, after: Array, expected_mm: float) -> float | None:
         """How far the marks moved: None if there are too few to tell, NaN if they did not go with the belt."""
-        view = replace(self._view, skew_mm=self._odometer.speed_mm_s() * self._readout_s)
+        view = self._view
         step_mm, reach = view.along_mm_per_px * view.length_px / _SAMPLES_ALONG, int(0.65 * _SAMPLES_ALONG)
         products = np.bincount(_SHIFTS, (after @ before.T).ravel())[_SAMPLES_ALONG - 1 :][: reach + 2]
         shifts = np.arange(-1, reach + 1).clip(0)

@@ -9,15 +9,14 @@ from teasort.vision.geometry import Box
 
 @dataclass(frozen=True)
 class View:
-    """The belt runs through the middle of the frame. Boxes are in the pixels of `crop`."""
+    """Boxes are in the pixels of `crop`."""
 
     frame_px: tuple[int, int]  # width, height
     mm_per_px: float
     belt_width_mm: float
     direction: Direction = "down"
-    skew_mm: float = (
-        0.0  # how far the belt moves while a rolling shutter reads from the top row to the bottom
-    )
+    offset_mm: float = 0.0  # of the belt's middle from the frame's, to the right or downwards
+    skew_mm: float = 0.0  # how far the belt moves while a rolling shutter reads the frame
 
     @property
     def is_sideways(self) -> bool:
@@ -40,14 +39,18 @@ class View:
         return min(round(self.belt_width_mm / self.mm_per_px), self.frame_across_px)
 
     @property
+    def belt_start_px(self) -> int:
+        spare_px = self.frame_across_px - self.belt_px
+        return min(max(spare_px // 2 + round(self.offset_mm / self.mm_per_px), 0), spare_px)
+
+    @property
     def along_mm_per_px(self) -> float:
         """A rolling shutter stretches a belt that runs with it, and squeezes one that runs against it."""
         return self.mm_per_px + {"down": -1, "up": 1}.get(self.direction, 0) * self.skew_mm / self.length_px
 
     def crop(self, frame: Picture) -> Picture:
         """The belt alone, without a copy."""
-        start_px = (self.frame_across_px - self.belt_px) // 2
-        belt = slice(start_px, start_px + self.belt_px)
+        belt = slice(self.belt_start_px, self.belt_start_px + self.belt_px)
         return frame[belt] if self.is_sideways else frame[:, belt]
 
     def window(self, near_mm: float, far_mm: float) -> Box:
@@ -71,3 +74,11 @@ class View:
         first_mm, left_mm = self.locate(box.x, box.y, position_mm)
         second_mm, right_mm = self.locate(box.right, box.bottom, position_mm)
         return Footprint(min(first_mm, second_mm), max(first_mm, second_mm), left_mm, right_mm)
+
+    def box(self, footprint: Footprint, position_mm: float) -> Box:
+        """Where a footprint shows at a position of the belt. It is empty once that has left the view."""
+        along = self.window(footprint.lead_mm - position_mm, footprint.tail_mm - position_mm)
+        left_px, right_px = (round(mm / self.mm_per_px) for mm in (footprint.left_mm, footprint.right_mm))
+        if self.is_sideways:
+            return along._replace(y=left_px, height=right_px - left_px)
+        return along._replace(x=left_px, width=right_px - left_px)

@@ -70,6 +70,7 @@ class Sighting:
 class Look:
     """What one frame added."""
 
+    picture: Picture  # cropped to the belt
     sightings: list[Sighting] = field(default_factory=list)
     hazards: list[Footprint] = field(default_factory=list)  # what no gate may hit, besides the items
 
@@ -88,7 +89,7 @@ class BeltWatcher:
 
     def look(self, scene: Scene, most_items: float = math.inf, is_last: bool = False) -> Look:
         """Search a frame. Items past `most_items` are only counted. The last frame reports all in view."""
-        look, position_mm, length_mm = Look(), scene.position_mm, self._length_mm
+        look, position_mm, length_mm = Look(scene.picture), scene.position_mm, self._length_mm
         if self.settled_to_mm < position_mm:
             look.hazards.append(Footprint(self.settled_to_mm, position_mm, 0, scene.view.belt_width_mm))
         slip_mm = 2 * scene.edge_mm + _SPEED_ERROR * min(position_mm - self._looked_at_mm, length_mm)

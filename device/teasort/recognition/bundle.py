@@ -6,7 +6,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -50,7 +50,11 @@ class Bundle:
     model: Model
     scores: dict[str, Any]  # what the trainer measured
     test_cutouts: list[Cutout]
-    fingerprint: str  # the start of the file's SHA-256, which names the model in logs
+    content: bytes = field(repr=False)  # the file
+
+    @property
+    def fingerprint(self) -> str:
+        return self.model.fingerprint
 
 
 def require_replaceable(path: Path) -> None:
@@ -133,13 +137,13 @@ def parse_bundle(content: bytes, path: Path) -> Bundle:
             members = {
                 name: _read_checked(archive, name, digest) for name, digest in manifest["sha256"].items()
             }
-        model = _assemble(manifest, members)
+        model = replace(_assemble(manifest, members), fingerprint=fingerprint_of(content))
         pictures, masks, expected = (
             _from_bytes(members[f"test/{name}.npy"]) for name in ("pictures", "masks", "expected")
         )
         cutouts = [Cutout(picture, mask) for picture, mask in zip(pictures, masks, strict=True)]
         _replay(model, cutouts, expected, path)
-        return Bundle(model, manifest["scores"], cutouts, fingerprint_of(content))
+        return Bundle(model, manifest["scores"], cutouts, content)
     except _SIGNS_OF_DAMAGE as error:
         raise TeasortError(
             f"{path}: damaged, cut short or not a teasort model ({error}); copy it again or fit a new one"
@@ -165,7 +169,7 @@ def _read_checked(archive: zipfile.ZipFile, name: str, digest: str) -> bytes:
 
 def _assemble(manifest: dict[str, Any], members: dict[str, bytes]) -> Model:
     def rebuild(folder: str, kind: Any) -> Any:
-        return kind(*(_from_bytes(members[f"{folder}/{field.name}.npy"]) for field in fields(kind)))
+        return kind(*(_from_bytes(members[f"{folder}/{each.name}.npy"]) for each in fields(kind)))
 
     network = manifest["network"]
     return Model(
@@ -198,7 +202,7 @@ def _replay(model: Model, cutouts: list[Cutout], expected: Array, path: Path) ->
 
 
 def _fields_of(folder: str, part: Any) -> dict[str, Array]:
-    return {f"{folder}/{field.name}": getattr(part, field.name) for field in fields(part)}
+    return {f"{folder}/{each.name}": getattr(part, each.name) for each in fields(part)}
 
 
 def _to_bytes(array: Array) -> bytes:

@@ -41,6 +41,7 @@ class Model:
     network: Network | None = None
     whole_frame: bool = False
     second_look_below: float = 0.0  # a less confident answer is averaged with those for four more views
+    fingerprint: str = ""  # of the bundle that it came from: the start of the file's SHA-256
 
     def grade_items(self, items: Sequence[Item]) -> list[Verdict]:
         verdicts = self.grade([item.cut_out() for item in items])

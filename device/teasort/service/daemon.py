@@ -4,38 +4,22 @@ import logging
 import signal
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import NamedTuple
 
-from teasort.alarms import Alarm, Alarms
-from teasort.config.checks import check_view
-from teasort.config.reading import check_line, parse_settings, read_settings, refuse
-from teasort.config.settings import AnyConfig, StillConfig
+from teasort.config.reading import check_line, parse_settings, read_settings
+from teasort.config.settings import AnyConfig
 from teasort.errors import TeasortError
-from teasort.hardware.gates import GateProcess
-from teasort.hardware.recovery import RecoveringCamera
-from teasort.line.sorter import Ledger, Sorter
 from teasort.recognition.bundle import Bundle
-from teasort.service.housekeeping import Housekeeper
-from teasort.service.journal import Journal, background_logging
+from teasort.service.journal import background_logging
 from teasort.service.last_fault import save_fault
 from teasort.service.model_store import find_model
-from teasort.service.systemd import note_claim, notify
-from teasort.simulation.script import slowed
-from teasort.station.assembly import connect, make_sorter
-from teasort.station.loop import Loop
-from teasort.station.still import StillGrader
+from teasort.service.shift import Setup, Shift
+from teasort.service.systemd import notify
 
 log = logging.getLogger(__name__)
 
 _WATCHDOG_PING_S = 0.5
-
-
-class Setup(NamedTuple):
-    config: AnyConfig
-    bundle: Bundle
-    model_fault: str | None  # why this is not the model that should be running
 
 
 def load_setup(path: Path) -> Setup:
@@ -50,8 +34,8 @@ def load_setup(path: Path) -> Setup:
 
 
 class Daemon:
-    def __init__(self, config_path: Path) -> None:
-        self._path = config_path.absolute()
+    def __init__(self, config_path: Path, is_dry_run: bool = False) -> None:
+        self._path, self._is_dry_run = config_path.absolute(), is_dry_run
         self._is_stopping = self._wants_reload = False
         self._loader = ThreadPoolExecutor(1)  # sorting goes on while a new setup is read
         self._proven: Setup | None = None  # the last one that got as far as sorting
@@ -84,41 +68,23 @@ class Daemon:
 
     def _run_line(self, setup: Setup) -> Setup | None:
         """Returns the setup to run next, after a reload."""
-        config, bundle, model_fault = setup
-        with ExitStack() as stack:  # it unwinds in reverse, so the gates are off before the camera closes
-            journal = stack.enter_context(closing(Journal(config.serial)))
-            alarms, ledger = Alarms(journal.alarm), Ledger(journal.item)
-            stack.callback(ledger.abandon)
-            open_camera, plan = connect(config, stack)
-            camera = stack.enter_context(
-                closing(RecoveringCamera(open_camera, config.camera.rate_hz, alarms))
-            )
-            refuse(self._path, check_view(config, camera.size_px))
-            sorter: Sorter | StillGrader
-            if isinstance(config, StillConfig):
-                sorter = StillGrader(bundle.model, config, ledger, alarms)
-            else:
-                sorter = make_sorter(
-                    config, slowed(bundle.model, config), camera.size_px, camera.readout_s, ledger, alarms
-                )
-            note_claim(plan.claim)
-            with ExitStack() as chores, GateProcess(plan) as gates:
-                loop = Loop(camera, sorter, gates, alarms)
-                journal.start(bundle.fingerprint)
-                alarms.set(
-                    Alarm.MODEL, model_fault is not None, f"running an earlier model, since {model_fault}"
-                )
-                chores.enter_context(Housekeeper(config, loop, journal, bundle.fingerprint))
-                notify("READY=1")
-                self._proven = setup
-                return self._turn_until_told(loop)
+        with ExitStack() as stack:
+            shift = Shift(self._path, setup, self._is_dry_run, stack)
+            notify("READY=1")
+            self._proven = setup
+            return self._turn_until_told(shift)
 
-    def _turn_until_told(self, loop: Loop) -> Setup | None:
+    def _turn_until_told(self, shift: Shift) -> Setup | None:
+        loop = shift.station.loop
         pinged_s, pinged_frames = 0.0, 0
         loading: Future[Setup] | None = None
         while not (self._is_stopping or loop.is_done):
             # The watchdog hears from us only while frames and gate reports both keep coming.
-            if loop.turn() and loop.frames > pinged_frames and time.monotonic() > pinged_s + _WATCHDOG_PING_S:
+            if (
+                shift.turn().report
+                and loop.frames > pinged_frames
+                and time.monotonic() > pinged_s + _WATCHDOG_PING_S
+            ):
                 pinged_s, pinged_frames = time.monotonic(), loop.frames
                 notify("WATCHDOG=1")
             if self._wants_reload:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from teasort.config.checks import check_view
-from teasort.config.reading import parse_settings, read_settings, refuse
+from teasort.config.reading import load_config
 from teasort.config.settings import AnyConfig
 from teasort.errors import TeasortError
 from teasort.hardware import board
@@ -35,8 +35,7 @@ class Finding(NamedTuple):
 
 def examine(path: Path) -> Iterator[Finding]:
     try:
-        config, problems = parse_settings(read_settings(path), path)
-        refuse(path, problems)
+        config = load_config(path)
     except TeasortError as error:
         yield Finding("configuration", False, str(error))
         return

@@ -1,4 +1,4 @@
-"""The daemon's slow chores, on a thread of their own: all that touches the disk is here."""
+"""The daemon's slow chores, on a thread of their own."""
 
 import logging
 import shutil
@@ -7,13 +7,13 @@ import time
 from typing import Self
 
 from teasort.alarms import Alarm
-from teasort.config.settings import AnyConfig
+from teasort.capture.unsure import UnsureSample
 from teasort.hardware import board
 from teasort.service.journal import Journal
 from teasort.service.last_fault import save_fault
 from teasort.service.model_store import ModelStore
+from teasort.service.station import Station
 from teasort.service.updates import ModelUpdates
-from teasort.station.loop import Loop
 
 log = logging.getLogger(__name__)
 
@@ -24,9 +24,10 @@ _FAULT_WRITES_APART_S = 10  # a fault that comes and goes must not wear the card
 
 
 class Housekeeper:
-    def __init__(self, config: AnyConfig, loop: Loop, journal: Journal, fingerprint: str) -> None:
-        self._config, self._loop, self._journal, self._fingerprint = config, loop, journal, fingerprint
-        self._updates = ModelUpdates(ModelStore(config)) if config.state else None
+    def __init__(self, station: Station, journal: Journal, unsure: UnsureSample | None) -> None:
+        self._station, self._config, self._loop = station, station.config, station.loop
+        self._journal, self._unsure = journal, unsure
+        self._updates = ModelUpdates(ModelStore(station.config)) if station.config.state else None
         self._totals_s = time.monotonic()
         self._fault_saved_s = -float(_FAULT_WRITES_APART_S)
         self._stop = threading.Event()
@@ -42,7 +43,13 @@ class Housekeeper:
 
     def _run(self) -> None:
         while not self._stop.wait(_ROUND_S):
-            for chore in (self._update_model, self._check_board, self._check_disk, self._send_totals):
+            for chore in (
+                self._update_model,
+                self._check_board,
+                self._check_disk,
+                self._keep_unsure,
+                self._send_totals,
+            ):
                 try:
                     chore()
                 except Exception as error:  # one chore's failure must not end the others for a season
@@ -51,8 +58,8 @@ class Housekeeper:
     def _update_model(self) -> None:
         if self._updates and (bundle := self._updates.poll()):
             self._loop.alarms.set(Alarm.MODEL, False)
-            if bundle.fingerprint != self._fingerprint:
-                self._loop.sorter.model, self._fingerprint = bundle.model, bundle.fingerprint
+            if bundle.fingerprint != self._station.bundle.fingerprint:
+                self._station.switch_model(bundle)
                 self._journal.model_change(bundle.fingerprint)
 
     def _check_board(self) -> None:
@@ -73,6 +80,10 @@ class Housekeeper:
         ) and time.monotonic() > self._fault_saved_s + _FAULT_WRITES_APART_S:
             self._journal.last_fault, self._fault_saved_s = None, time.monotonic()
             save_fault(state, fault)
+
+    def _keep_unsure(self) -> None:
+        if self._unsure and Alarm.DISK not in self._loop.alarms.standing:  # the last room is for the records
+            self._unsure.save()
 
     def _send_totals(self) -> None:
         if self._config.serial and time.monotonic() > self._totals_s + self._config.serial.totals_every_s:

@@ -9,9 +9,10 @@ from contextlib import contextmanager
 
 from teasort.alarms import Alarm
 from teasort.config.settings import SerialSettings
-from teasort.hardware.serial_lines import frame_line, item_line, word
+from teasort.hardware.serial_lines import word
 from teasort.hardware.serial_port import SerialWriter
-from teasort.line.sorter import ItemRecord
+from teasort.line.ledger import ItemRecord
+from teasort.reasons import Reason
 from teasort.terminal import printable
 
 log = logging.getLogger(__name__)
@@ -20,16 +21,17 @@ log = logging.getLogger(__name__)
 class Journal:
     def __init__(self, serial: SerialSettings | None) -> None:
         self.last_fault: str | None = None
-        self._serial = serial and SerialWriter(serial.port, serial.baud, frame_line)
+        self._serial = serial and SerialWriter(serial.port, serial.baud)
+        self._model, self._lot_line = "", "lot"
         self._grades: Counter[str] = Counter()
         self._reasons: Counter[str] = Counter()
 
     def item(self, record: ItemRecord) -> None:
-        if record.reason:
+        if record.reason and record.reason is not Reason.DRY_RUN:
             self._reasons[record.reason] += 1
         else:
             self._grades[record.verdict.best_guess] += 1
-        self._send(item_line(record), is_urgent=False)
+        self._send(_item_line(record), is_urgent=False)
 
     def alarm(self, alarm: Alarm, cause: str | None) -> None:
         if cause is None:
@@ -41,13 +43,20 @@ class Journal:
                 self.last_fault = fault
             self._send(f"alarm {alarm} {' '.join(map(word, cause.split()))}")
 
-    def start(self, fingerprint: str) -> None:
-        log.info("sorting with model %s", fingerprint)
+    def start(self, fingerprint: str, is_dry_run: bool) -> None:
+        self._model = fingerprint
+        log.info("sorting with model %s%s", fingerprint, "; a dry run, so no gate fires" * is_dry_run)
         self._send(f"start model={fingerprint}")
 
     def model_change(self, fingerprint: str) -> None:
+        self._model = fingerprint
         log.info("switched to model %s", fingerprint)
         self._send(f"model {fingerprint}")
+
+    def lot(self, name: str | None) -> None:
+        self._lot_line = "lot" if name is None else f"lot {word(name)}"
+        log.info("%s", "the lot has ended" if name is None else f"lot {name} is open")
+        self._send(self._lot_line)
 
     def totals(self, dropped_frames: int, alarms: frozenset[Alarm]) -> None:
         grades, reasons = Counter(dict(self._grades)), Counter(dict(self._reasons))
@@ -60,6 +69,9 @@ class Journal:
             self._send(
                 " ".join([title, *(f"{word(name)}={count}" for name, count in sorted(counts.items()))])
             )
+        # For a reader that has joined since.
+        self._send(f"model {self._model}")
+        self._send(self._lot_line)
 
     def close(self) -> None:
         counts = ", ".join(
@@ -74,6 +86,13 @@ class Journal:
     def _send(self, text: str, is_urgent: bool = True) -> None:
         if self._serial:
             self._serial.send(text, is_urgent)
+
+
+def _item_line(record: ItemRecord) -> str:
+    fate = record.reason or ("end" if record.pin is None else f"pin{record.pin}")
+    area = "-" if record.area_mm2 is None else f"{record.area_mm2:.0f}mm2"
+    guess = f"{word(record.verdict.best_guess)} {record.verdict.confidence:.2f}"
+    return f"item {guess} ch{record.channel + 1} {area} {fate}"
 
 
 class _Unwaiting(logging.handlers.QueueHandler):

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from teasort.config.checks import check_model
+from teasort.config.reading import require_state
 from teasort.config.settings import AnyConfig, Config
 from teasort.errors import TeasortError
 from teasort.files import replacing
@@ -15,7 +16,6 @@ from teasort.recognition.bundle import (
     Bundle,
     fingerprint_of,
     load_bundle,
-    parse_bundle,
     read_bundle_file,
 )
 
@@ -55,12 +55,9 @@ def require_quick_enough(bundle: Bundle, config: AnyConfig, name: Path) -> None:
 
 class ModelStore:
     def __init__(self, config: AnyConfig) -> None:
-        if config.state is None:
-            raise TeasortError(
-                'model updates need a state folder: add state = "/var/lib/teasort" to the configuration'
-            )
-        self.incoming = config.state / "incoming"
-        self._folder, self._config = config.state / "models", config
+        state = require_state(config, "model updates need")
+        self.incoming = state / "incoming"
+        self._folder, self._config = state / "models", config
         self._configured = config.model or STARTER
 
     def choice(self) -> Choice:
@@ -93,13 +90,13 @@ class ModelStore:
 
     def install(self, path: Path) -> Bundle:
         """Check a bundle and make it the active one. If it fails a check, nothing changes."""
-        bundle = parse_bundle(content := read_bundle_file(path), path)
+        bundle = load_bundle(path)
         require_suitable(bundle, self._config, path)
         require_quick_enough(bundle, self._config, path)
         running = None
         with suppress(TeasortError):
             running = self.find_model()[0].fingerprint
-        self._keep(content)
+        self._keep(bundle.content)
         if running is not None and running == self._configured_fingerprint():
             self._keep(read_bundle_file(self._configured))  # so that there is one to roll back to
         previous = self.choice().previous if running == bundle.fingerprint else running

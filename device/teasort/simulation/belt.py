@@ -8,7 +8,7 @@ import numpy as np
 
 from teasort.arrays import Picture
 from teasort.config.settings import Config
-from teasort.simulation.feed import Placed, feed_items
+from teasort.simulation.feed import Feed, Placed, feed_items
 from teasort.simulation.lighting import Decal, Shadow, with_shadow
 from teasort.vision.backdrop import WHITE
 
@@ -26,11 +26,11 @@ _TO_CAMERA = {"up": cv2.ROTATE_180, "left": cv2.ROTATE_90_CLOCKWISE, "right": cv
 class SimulatedBelt:
     """Draws the belt running down the picture, and turns it to the camera's direction at the end."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, feed: Feed | None = None) -> None:
         self.placed: list[Placed] = []
         self._keeps_truth = config.simulation.seconds is not None
         self._view = view = config.view()
-        self._feed = feed_items(config)
+        self._feed = feed or feed_items(config)
         self._upcoming = next(self._feed, None)
         self._in_view: deque[tuple[Placed, Decal]] = deque()
         self._last_tail_mm = view.length_mm
@@ -39,7 +39,7 @@ class SimulatedBelt:
         self._smear = _smear_kernel(config.belt.speed_mm_s * EXPOSURE_S / view.mm_per_px)
 
         shape = (view.length_px, view.frame_across_px, 3)
-        self._belt_start_px = (view.frame_across_px - view.belt_px) // 2
+        self._belt_start_px = view.belt_start_px
         self._bare = np.full(shape, _GUIDE_RAIL_LEVEL, np.uint8)
         self._bare[:, self._belt_start_px : self._belt_start_px + view.belt_px] = WHITE
         self._scene = np.empty(shape, np.uint8)

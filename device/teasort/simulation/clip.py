@@ -10,7 +10,7 @@ from teasort.arrays import Picture
 from teasort.config.settings import Config
 from teasort.errors import TeasortError
 from teasort.files import replacing
-from teasort.line.sorter import ItemRecord
+from teasort.line.ledger import ItemRecord
 from teasort.photos.palette import grade_colour
 from teasort.simulation.drawing import Sprite
 from teasort.simulation.feed import feed_items

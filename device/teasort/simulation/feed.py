@@ -12,7 +12,7 @@ from teasort.config.settings import Config
 from teasort.errors import TeasortError
 from teasort.line.layout import Footprint
 from teasort.simulation.drawing import Sprite
-from teasort.simulation.supplies import LONGEST_MM, PhotographedItems, RenderedTea, Supply
+from teasort.simulation.supplies import LONGEST_MM, PhotographedItems, RenderedTea, Supply, labels_of
 
 LEAST_GAP_MM = 10
 
@@ -28,9 +28,17 @@ class Placed:
     footprint: Footprint
 
 
-def feed_items(config: Config) -> Iterator[tuple[Placed, Sprite]]:
+Feed = Iterator[tuple[Placed, Sprite]]
+
+
+def feed_items(config: Config) -> Feed:
     """Items in the order of their leading edges, for `simulation.seconds` or without end."""
-    supply = PhotographedItems(config.simulation.items) if config.simulation.items else RenderedTea()
+    folder, batch = config.simulation.items, config.simulation.batch
+    if batch is not None and batch not in labels_of(folder):
+        raise TeasortError(
+            f"simulation.batch: the feed has no {batch!r}; use one of {', '.join(labels_of(folder))}"
+        )
+    supply = PhotographedItems(folder, batch) if folder else RenderedTea(batch)
     _require_room(config, supply)
     lanes = 1 if config.simulation.scatter else config.belt.channels
     return heapq.merge(
@@ -54,7 +62,7 @@ def _require_room(config: Config, supply: Supply) -> None:
         )
 
 
-def _feed_lane(config: Config, supply: Supply, lane: int, lanes: int) -> Iterator[tuple[Placed, Sprite]]:
+def _feed_lane(config: Config, supply: Supply, lane: int, lanes: int) -> Feed:
     belt, settings, mm_per_px = config.belt, config.simulation, config.camera.mm_per_px
     rng = np.random.default_rng((_STREAM, settings.seed, lane))
     total = math.inf if settings.seconds is None else round(settings.seconds * belt.items_per_s)

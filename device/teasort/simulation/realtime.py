@@ -11,12 +11,12 @@ from teasort.errors import TeasortError
 from teasort.hardware.gates import GateProcess
 from teasort.hardware.mock_pins import read_trace
 from teasort.hardware.recovery import RecoveringCamera
-from teasort.line.sorter import ItemRecord, Ledger
+from teasort.line.ledger import ItemRecord, Ledger
 from teasort.recognition.model import Model
 from teasort.simulation.bins import land_items
 from teasort.simulation.live_world import LiveWorld
 from teasort.simulation.scoring import RaisedAlarms, Trial
-from teasort.simulation.script import script_motion, slowed
+from teasort.simulation.script import script_motion, slowed, true_line
 from teasort.station.assembly import make_gate_plan, make_sorter
 from teasort.station.loop import Loop
 
@@ -27,20 +27,20 @@ def run_realtime(config: Config, model: Model) -> Trial:
     records: list[ItemRecord] = []
     errors_s: list[float] = []
     raised = RaisedAlarms()
-    with tempfile.TemporaryDirectory() as scratch, LiveWorld(config) as world:
+    with tempfile.TemporaryDirectory() as scratch, LiveWorld(truth := true_line(config)) as world:
         trace, alarms = Path(scratch, "pins.txt"), Alarms(raised.note)
-        config = config.model_copy(update={"gpio": GpioSettings(driver="mock", trace=trace)})
+        config = config.but(gpio=GpioSettings(driver="mock", trace=trace))
         camera = RecoveringCamera(world.open_camera, config.camera.rate_hz, alarms)
         sorter = make_sorter(config, slowed(model, config), camera.size_px, 0, Ledger(records.append), alarms)
         with GateProcess(make_gate_plan(config, world.encoder())) as gates:
             loop = Loop(camera, sorter, gates, alarms)
             began_s, cpu_before_s = time.monotonic(), time.process_time() + gates.cpu_s
             while not loop.is_done:
-                errors_s += report.switch_errors_s if (report := loop.turn()) else []
+                errors_s += report.switch_errors_s if (report := loop.turn().report) else []
             cpu_share = (time.process_time() + gates.cpu_s - cpu_before_s) / (time.monotonic() - began_s)
         start_s, placed = world.truth()
         changes = [(at_s - start_s, pin, level) for at_s, pin, level in read_trace(trace)]
     records = [replace(record, seen_s=record.seen_s - start_s) for record in records]
-    layout, motion = config.layout(), script_motion(config)
+    layout, motion = truth.layout(), script_motion(truth)
     landing = land_items(placed, changes, layout, motion, config.simulation.seed)
     return Trial(layout, motion, placed, records, landing, cpu_share, raised, errors_s)

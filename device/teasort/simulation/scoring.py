@@ -8,7 +8,7 @@ import numpy as np
 
 from teasort.alarms import Alarm
 from teasort.line.layout import Layout
-from teasort.line.sorter import ItemRecord
+from teasort.line.ledger import ItemRecord
 from teasort.reasons import Reason
 from teasort.simulation.bins import Landing
 from teasort.simulation.feed import Placed

@@ -5,10 +5,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from teasort.config.reading import load_config, require_belt
 from teasort.config.settings import Config
+from teasort.errors import TeasortError
 from teasort.recognition.model import Model, Verdict
 from teasort.simulation.motion import Motion
 from teasort.vision.cutout import Cutout
+
+
+def true_line(config: Config) -> Config:
+    """The line that the simulator builds: as configured, unless `simulation.truth` says that it differs."""
+    if (path := config.simulation.truth) is None:
+        return config
+    truth = require_belt(load_config(path), path, "simulate")
+    if truth.view().frame_px != config.view().frame_px or bool(truth.encoder) < bool(config.encoder):
+        raise TeasortError(
+            f"{path}: the true line needs the frame size and the encoder of the configured one"
+        )
+    return truth.but(simulation=config.simulation, belt={"items_per_s": config.belt.items_per_s})
 
 
 def script_motion(config: Config) -> Motion:

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from teasort.config.checks import check_view
-from teasort.config.reading import check_line, read_settings, refuse
+from teasort.config.reading import check_line, read_settings, refuse, require_belt
 from teasort.config.settings import Config
 from teasort.errors import TeasortError
-from teasort.photos.classes import FOREIGN, photos_by_class
+from teasort.photos.classes import FOREIGN
 from teasort.recognition.bundle import Bundle, load_bundle
 from teasort.simulation.script import script_motion
-from teasort.simulation.shoots import CLASSES
+from teasort.simulation.supplies import labels_of
 
 REFERENCE_LINE = Path(__file__).with_name("reference_line.toml")
 DEFAULT_SECONDS = 20
@@ -30,17 +30,14 @@ def simulated_line(
     config, bundle = check_line(
         settings, path or REFERENCE_LINE, lambda line: load_bundle(model or line.model)
     )
-    if not isinstance(config, Config):
-        raise TeasortError(f"{path}: the still mode has no belt to simulate")
+    config = require_belt(config, path or REFERENCE_LINE, "simulate")
     refuse(path or REFERENCE_LINE, check_view(config, config.view().frame_px))
     chosen = {"seconds": config.simulation.seconds or DEFAULT_SECONDS}
     chosen |= {key: value for key, value in simulation.items() if value is not None}
-    config = config.model_copy(
-        update={
-            "simulation": config.simulation.model_copy(update=chosen),
-            "belt": config.belt.model_copy(update={"items_per_s": rate or config.belt.items_per_s}),
-            "encoder": config.encoder and config.encoder.model_copy(update={"source": "simulated"}),
-        }
+    config = config.but(
+        simulation=chosen,
+        belt={"items_per_s": rate or config.belt.items_per_s},
+        encoder=config.encoder and {"source": "simulated"},
     )
     _require_shared_classes(config, bundle)
     if script_motion(config).speed_mm_s(math.inf) == 0:
@@ -52,7 +49,7 @@ def simulated_line(
 
 def _require_shared_classes(config: Config, bundle: Bundle) -> None:
     folder = config.simulation.items
-    if not {*(photos_by_class(folder) if folder else CLASSES)} - {FOREIGN} & {*bundle.model.classes}:
+    if not {*labels_of(folder)} - {FOREIGN} & {*bundle.model.classes}:
         raise TeasortError(
             f"the model knows none of the classes in {folder or 'the rendered feed'}; "
             "pass --items with a folder of its classes, or --model with a model of these"

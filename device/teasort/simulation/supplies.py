@@ -35,9 +35,17 @@ class Supply(Protocol):
         """The label and the look of one more item, at a random angle."""
 
 
+def labels_of(folder: Path | None) -> list[str]:
+    """Of the photos in a folder or, without one, of the renderer."""
+    return list(photos_by_class(folder) if folder else _LENGTHS_MM)
+
+
 class RenderedTea:
+    def __init__(self, batch: str | None = None) -> None:
+        self._batch = batch
+
     def draw(self, rng: np.random.Generator, mm_per_px: float) -> tuple[str, Sprite]:
-        label = (*CLASSES, FOREIGN)[rng.choice(len(_SHARES), p=_SHARES)]
+        label = self._batch or (*CLASSES, FOREIGN)[rng.choice(len(_SHARES), p=_SHARES)]
         length_px = rng.uniform(*_LENGTHS_MM[label]) / mm_per_px
         return label, render_item(label, rng, length_px, rng.uniform(0, MOST_WEAR))
 
@@ -45,8 +53,13 @@ class RenderedTea:
 class PhotographedItems:
     """Each item keeps its size in pixels unless that makes it too long or too short for the belt."""
 
-    def __init__(self, folder: Path) -> None:
-        self._photos = [(label, path) for label, paths in photos_by_class(folder).items() for path in paths]
+    def __init__(self, folder: Path, batch: str | None = None) -> None:
+        self._photos = [
+            (label, path)
+            for label, paths in photos_by_class(folder).items()
+            for path in paths
+            if batch in (None, label)
+        ]
         self._folder = folder
         self._sprites_of = cache(_photographed_sprites)
 
@@ -54,7 +67,7 @@ class PhotographedItems:
         while self._photos:
             label, path = self._photos[index := rng.integers(len(self._photos))]
             if sprites := self._sprites_of(path, mm_per_px):
-                return label, _turned(sprites[rng.integers(len(sprites))], rng.uniform(0, 360))
+                return label, turned(sprites[rng.integers(len(sprites))], rng.uniform(0, 360))
             del self._photos[index]
         raise TeasortError(f"{self._folder}: no item found in any photo")
 
@@ -73,7 +86,7 @@ def _photographed_sprites(path: Path, mm_per_px: float) -> list[Sprite]:
     return sprites
 
 
-def _turned(sprite: Sprite, angle_deg: float) -> Sprite:
+def turned(sprite: Sprite, angle_deg: float) -> Sprite:
     rows, columns = sprite.opacity.shape
     side_px = int(np.hypot(rows, columns)) + 4
     matrix = cv2.getRotationMatrix2D((columns / 2, rows / 2), angle_deg, 1)

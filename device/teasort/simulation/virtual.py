@@ -11,17 +11,21 @@ from teasort.arrays import Picture
 from teasort.config.settings import Config
 from teasort.hardware.gate_loop import POLL_S, Orders
 from teasort.hardware.mock_pins import PinChange
+from teasort.hardware.pins import TickSource
+from teasort.line.ledger import ItemRecord, Ledger
 from teasort.line.lookout import Frame
 from teasort.line.odometer import Tick
+from teasort.line.router import Router
 from teasort.line.schedule import PulseSchedule
-from teasort.line.sorter import ItemRecord, Ledger, Sorter
+from teasort.line.sorter import Sorter
 from teasort.reasons import Reason
 from teasort.recognition.model import Model
 from teasort.simulation.belt import DELIVERY_S, SimulatedBelt
 from teasort.simulation.bins import land_items
+from teasort.simulation.feed import Feed
 from teasort.simulation.motion import SimulatedEncoder
 from teasort.simulation.scoring import RaisedAlarms, Trial
-from teasort.simulation.script import camera_at, lamp_at, script_motion
+from teasort.simulation.script import camera_at, lamp_at, script_motion, true_line
 from teasort.station.assembly import make_odometer, make_sorter
 
 # What the virtual clock charges: about twice the times of an x86 core, which is a guess at a Pi 5.
@@ -33,8 +37,8 @@ ITEM_COST_S = 0.003
 class VirtualWorld:
     """The belt and its sensors. The processor time that they take is kept apart from the sorter's."""
 
-    def __init__(self, config: Config) -> None:
-        self.config, self.motion, self.belt = config, script_motion(config), SimulatedBelt(config)
+    def __init__(self, config: Config, feed: Feed | None = None) -> None:
+        self.config, self.motion, self.belt = config, script_motion(config), SimulatedBelt(config, feed)
         self.cpu_s = 0.0
         self._eye_mm = config.trigger.eye_mm if config.trigger else None
         self._beam_breaks = 0
@@ -71,14 +75,14 @@ class VirtualWorld:
 class VirtualGates:
     """Stands in for the gate process, and notes the pin levels."""
 
-    def __init__(self, config: Config, encoder: SimulatedEncoder | None) -> None:
+    def __init__(self, config: Config, encoder: TickSource | None, start_s: float = 0.0) -> None:
         valves = config.layout().valves
         self.changes: list[PinChange] = []
         self._odometer = make_odometer(config)
         self.schedule = PulseSchedule(valves, self._odometer)
         self._active_low = {valve.pin: valve.active_low for valve in valves}
         self._encoder = encoder
-        self._now_s = 0.0
+        self._now_s = start_s
         self._holds_fire = False
 
     def obey(self, orders: Orders, at_s: float) -> None:
@@ -88,6 +92,14 @@ class VirtualGates:
             self._holds_fire = orders.holds_fire
             for pulse in orders.pulses:
                 self.schedule.add(pulse)
+
+    def run_out(self, ledger: Ledger, longest_s: float) -> None:
+        """After the last frame, let the items that are on their way reach their gates."""
+        end_s = self._now_s + longest_s
+        while ledger.in_flight and self._now_s < end_s:
+            self.run_until(self._now_s + POLL_S)
+            ledger.settle(self.schedule.take_outcomes())
+        ledger.abandon()
 
     def run_until(self, end_s: float) -> None:
         schedule = self.schedule
@@ -134,25 +146,27 @@ def drive(
 
 
 def run_virtual(
-    config: Config, model: Model, slowdown: float = 1, world: VirtualWorld | None = None
+    config: Config,
+    model: Model,
+    slowdown: float = 1,
+    world: VirtualWorld | None = None,
+    router: Router | None = None,
 ) -> Trial:
     """Sort with `config`. A `world` built from other settings is a line that is not as it was configured."""
-    world = world or VirtualWorld(config)
+    world = world or VirtualWorld(true_line(config))
     records: list[ItemRecord] = []
     raised, ledger, layout = RaisedAlarms(), Ledger(records.append), world.config.layout()
     encoder, gates_encoder = (world.encoder() if config.encoder else None for _ in range(2))
     gates = VirtualGates(config, gates_encoder)
     sorter = make_sorter(config, model, world.config.view().frame_px, 0, ledger, Alarms(raised.note))
+    sorter.router = router or sorter.router
     start_cpu_s = time.thread_time()
     end_s = drive(sorter, gates, world, encoder, slowdown)
     cpu_share = (time.thread_time() - start_cpu_s - world.cpu_s) / end_s
-    farthest_mm = max((valve.distance_mm for valve in layout.valves), default=0) + config.view().length_mm
-    gates.run_until(world.motion.time_s(world.motion.position_mm(end_s) + 2 * farthest_mm))
-    ledger.settle(gates.schedule.take_outcomes())
-    ledger.abandon()
+    gates.run_out(ledger, world.motion.time_s(world.motion.position_mm(end_s) + 2 * config.farthest_mm))
     landing = land_items(world.belt.placed, gates.changes, layout, world.motion, config.simulation.seed)
     return Trial(layout, world.motion, world.belt.placed, records, landing, cpu_share, raised)
 
 
-def _ticks(encoder: SimulatedEncoder | None, now_s: float) -> list[Tick]:
+def _ticks(encoder: TickSource | None, now_s: float) -> list[Tick]:
     return encoder.ticks_until(now_s) if encoder else []

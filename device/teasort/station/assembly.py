@@ -1,7 +1,5 @@
 """Build the parts of a line from its configuration. The daemon and the simulator both start here."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
 from functools import partial
 
 from teasort.alarms import Alarms
@@ -13,14 +11,14 @@ from teasort.hardware.pins import EdgeCounter, PinDriver
 from teasort.hardware.usb_camera import UsbCamera
 from teasort.line.blemishes import BeltStains
 from teasort.line.health import PictureHealth
+from teasort.line.ledger import Ledger
 from teasort.line.lookout import Lookout
 from teasort.line.odometer import EncoderOdometer, Odometer, PictureOdometer, SetSpeed
 from teasort.line.photo_eye import TriggeredWatcher
-from teasort.line.sorter import Ledger, Sorter
+from teasort.line.sorter import Sorter
 from teasort.line.speedometer import Speedometer
 from teasort.line.watcher import BeltWatcher
 from teasort.recognition.model import Model
-from teasort.simulation.motion import Motion, SimulatedEncoder
 from teasort.station.still import CLOCK_MM_S
 
 _BUTTON_BOUNCE_S = 0.05
@@ -42,12 +40,13 @@ def make_sorter(
         view,
         readout_s,
         belt.shortest_item_mm,
+        belt.weave_mm,
         belt.colour == "dark",
         odometer,
         TriggeredWatcher(view.length_mm, config.trigger.eye_mm)
         if config.trigger
         else BeltWatcher(view.length_mm),
-        Speedometer(view, belt.speed_mm_s, readout_s, odometer, alarms, belt.speed_from_picture),
+        Speedometer(view, belt.speed_mm_s, odometer, alarms, belt.speed_from_picture),
         PictureHealth(alarms, belt.colour == "dark", view.mm_per_px),
         BeltStains(belt.length_mm) if belt.length_mm else None,
         alarms,
@@ -65,8 +64,7 @@ def make_gate_plan(config: AnyConfig, simulated_encoder: InputOpener | None = No
             )
     else:
         if (encoder := config.encoder) and encoder.source == "simulated":
-            steady = SimulatedEncoder(Motion.steady(config.belt.speed_mm_s), encoder.mm_per_pulse)
-            open_encoder = simulated_encoder or steady.open
+            open_encoder = simulated_encoder
         elif encoder and encoder.pin is not None:
             open_encoder = partial(
                 EdgeCounter, pin=encoder.pin, quiet_s=0.1 * encoder.mm_per_pulse / config.belt.speed_mm_s
@@ -84,17 +82,6 @@ def make_gate_plan(config: AnyConfig, simulated_encoder: InputOpener | None = No
         gpio.pause_pin,
         gpio.fault_lamp_pin,
     )
-
-
-def connect(config: AnyConfig, stack: ExitStack) -> tuple[Callable[[], Camera], GatePlan]:
-    """How to open the camera, and the plan for the gate process. A simulated world lasts as long as `stack`."""
-    if config.camera.source != "simulated":
-        return partial(open_camera, config.camera), make_gate_plan(config)
-    from teasort.simulation.live_world import LiveWorld
-
-    assert isinstance(config, Config)
-    world = stack.enter_context(LiveWorld(config))
-    return world.open_camera, make_gate_plan(config, world.encoder())
 
 
 def open_camera(camera: CameraSettings) -> Camera:

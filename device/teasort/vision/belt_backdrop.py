@@ -11,6 +11,11 @@ _STEP_LEVELS = 0.4
 _SOILED = 0.88
 
 
+def without_weave(picture: Picture, weave_px: float) -> Picture:
+    """Smooth away a belt's own pattern, whose threads would pass for stems."""
+    return cv2.GaussianBlur(picture, (0, 0), weave_px / 2) if weave_px else picture
+
+
 class BeltBackdrop:
     """Follows flicker at once, and slower changes in the light as a running median at each point."""
 

@@ -1,0 +1,1 @@
+"""Lots, and what was in each."""

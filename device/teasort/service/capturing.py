@@ -1,0 +1,142 @@
+"""`teasort collect` and `record`: draw on the daemon or, if none runs, on a dry run of their own."""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+from teasort.alarms import Alarm, Alarms
+from teasort.capture.portraits import save_portrait
+from teasort.capture.recording import SUFFIX, write_recording
+from teasort.config.reading import load_config
+from teasort.config.settings import AnyConfig, Config
+from teasort.errors import TeasortError
+from teasort.line.ledger import Ledger
+from teasort.photos.classes import folder_name
+from teasort.service.control import NotRunningError, Replies, Reply, ask
+from teasort.service.model_store import find_model
+from teasort.service.requests import answer
+from teasort.service.station import Station, open_station
+from teasort.simulation.supplies import labels_of
+from teasort.terminal import complain, counted, printable, show_count, stop_requests
+
+
+@dataclass
+class _Catch:
+    saved: int = 0
+    cut_off: int = 0
+    dropped: int = 0
+
+
+def collect(path: Path, grade: str, folder: Path, most_items: float, seconds: float) -> None:
+    config, catch, target = load_config(path), _Catch(), folder / folder_name(grade)
+    if (
+        isinstance(config, Config)
+        and config.camera.source == "simulated"
+        and grade in labels_of(config.simulation.items)
+    ):
+        config = config.but(simulation={"batch": grade})
+    with _drawing_on(path, config, "collect", seconds) as (_, replies):
+        print(printable(f"Feed the batch of {grade} now. No gate fires. Ctrl-C ends it."), flush=True)
+        for facts, png in replies:
+            catch.cut_off, catch.dropped = catch.cut_off + facts["is_cut_off"], facts["dropped"]
+            if png:
+                save_portrait(folder, grade, png)
+                catch.saved += 1
+                show_count(catch.saved, "item")
+            if catch.saved >= most_items:
+                break
+    print(printable(f"Saved {counted(catch.saved, 'item')} in {target}"))
+    if catch.cut_off or catch.dropped:
+        print(
+            f"Left out {catch.cut_off} cut off by the edge of the view, and {catch.dropped} that came too fast to save."
+        )
+
+
+def record(path: Path, output: Path, seconds: float, max_mb: float) -> None:
+    if output.suffix != SUFFIX or output.exists():
+        raise TeasortError(f"{output}: name a new file that ends in {SUFFIX}")
+    catch = _Catch()
+
+    def frames(replies: Iterator[Reply]) -> Iterator[tuple[dict[str, Any], bytes]]:
+        for facts, jpeg in replies:
+            catch.dropped = facts["dropped"]
+            if jpeg:
+                yield facts["moment"], jpeg
+                catch.saved += 1
+                show_count(catch.saved, "frame")
+
+    with _drawing_on(path, load_config(path), "record", seconds) as ((heading, model), replies):
+        print(f"Recording for {seconds:g} s or {max_mb:g} MB. Ctrl-C ends it.", flush=True)
+        held_s = write_recording(output, heading, model, frames(replies), max_mb)
+    print(
+        printable(
+            f"Wrote {output}: {held_s:.1f} s in {catch.saved} frames, {output.stat().st_size / 1e6:.1f} MB"
+        )
+    )
+    if catch.dropped:
+        print(f"{counted(catch.dropped, 'frame')} came too fast to save, so a replay may miss some items.")
+
+
+@contextmanager
+def _drawing_on(
+    path: Path, config: AnyConfig, task: str, seconds: float
+) -> Iterator[tuple[Reply, Iterator[Reply]]]:
+    """The first reply, and the others until the time is up or Ctrl-C is pressed."""
+    with stop_requests() as stop, _source(path, config, task) as (first, replies):
+        end_s = time.monotonic() + seconds
+
+        def until_told() -> Iterator[Reply]:
+            while not stop.is_set() and time.monotonic() < end_s and (reply := next(replies, None)):
+                yield reply
+
+        yield first, until_told()
+
+
+@contextmanager
+def _source(path: Path, config: AnyConfig, task: str) -> Iterator[tuple[Reply, Replies]]:
+    try:
+        replies = ask(config.state, do=task)
+    except NotRunningError:
+        replies = _from_dry_run(path, config, task)
+    with closing(replies):
+        if (first := next(replies, None)) is None:
+            raise TeasortError("the daemon stopped before it answered")
+        yield first, replies
+
+
+def _from_dry_run(path: Path, config: AnyConfig, task: str) -> Replies:
+    stop, bundle = Event(), find_model(config)[0]
+    with (
+        open_station(
+            path, config, bundle, Ledger(lambda record: None), Alarms(_tell), is_dry_run=True
+        ) as station,
+        closing(answer(station, {"do": task})) as replies,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        first = next(replies)  # the tap is open before the first frame
+        turning = thread.submit(_turn, station, stop)
+        try:
+            yield first
+            yield from replies
+        finally:
+            stop.set()
+        if fault := turning.exception():
+            complain(f"Ended early: {fault}")  # what came until then is still worth keeping
+
+
+def _turn(station: Station, stop: Event) -> None:
+    try:
+        while not (stop.is_set() or station.loop.is_done):
+            station.turn()
+    finally:
+        station.end_taps()
+
+
+def _tell(alarm: Alarm, cause: str | None) -> None:
+    if cause and alarm is not Alarm.PAUSED:
+        complain(f"Alarm {alarm}: {cause}")

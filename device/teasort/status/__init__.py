@@ -1,0 +1,1 @@
+"""Watching a line: the status page, the metrics, and their twins in a terminal."""
