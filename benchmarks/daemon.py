@@ -19,7 +19,7 @@ OUTAGE = (
 def daemon(extra: str):
     with tempfile.TemporaryDirectory() as scratch:
         (config := Path(scratch, "line.toml")).write_text(
-            f'{REFERENCE_LINE.read_text()}trace = "pins.txt"\n{extra}'
+            f'state = "state"\n{REFERENCE_LINE.read_text()}trace = "pins.txt"\n{extra}'
         )
         command = [Path(sys.executable).with_name("teasort"), "run", "--config", config]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:

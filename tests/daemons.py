@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import time
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from support import EXAMPLE, command, wait_until
+from support import EXAMPLE, command, run, wait_until
 from teasort.hardware.mock_pins import read_trace
 from terminals import Terminal
 
@@ -36,10 +37,10 @@ class Daemon:
     def configure(self, settings):
         self.config.write_text(settings.replace("TTY", str(self.terminal.path)))
 
-    def start(self):
+    def start(self, *options):
         with (self.folder / "log.txt").open("a") as log:
             self.process = subprocess.Popen(
-                [command("teasort"), "run", "--config", self.config],
+                [command("teasort"), "run", "--config", self.config, *options],
                 stderr=log,
                 env=os.environ | self._environment,
                 start_new_session=True,
@@ -93,6 +94,15 @@ class Daemon:
         """Return in the middle of a new pulse."""
         wait_until(lambda: not self.high_pins())
         wait_until(self.high_pins)
+
+    def ask(self, *arguments):
+        """Run another command on the same line."""
+        return run("teasort", *arguments, "--config", self.config, cwd=self.folder)
+
+    @property
+    def url(self):
+        self.wait_for_log("status page at")
+        return re.findall(r"http://\S+", self.log)[-1]
 
     def stop(self):
         self.process.terminate()

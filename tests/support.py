@@ -15,19 +15,21 @@ from teasort.vision.geometry import Box
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "systemd" / "simulated.toml"
+ODD_NAMES = ("<b>", "=1+1", "../x", "一芽一叶", "two\nlines")
 
 
 def command(name):
     return str(Path(sys.executable).with_name(name))
 
 
-def run(name, *arguments, cwd=None, **environment):
+def run(name, *arguments, cwd=None, typed="", **environment):
     """Run a command as a user would. No mistake of theirs may end in a traceback."""
     result = subprocess.run(
         [command(name), *map(str, arguments)],
         capture_output=True,
         encoding="utf-8",
         cwd=cwd,
+        input=typed,
         env=os.environ | environment,
         timeout=240,
     )
@@ -44,10 +46,6 @@ def wait_until(condition, seconds=30):
     while not condition():
         assert time.monotonic() < deadline_s, "waited in vain"
         time.sleep(0.002)
-
-
-def changed(config, section, **values):
-    return config.model_copy(update={section: getattr(config, section).model_copy(update=values)})
 
 
 def sprites(kinds, seed=0, length_px=150):

@@ -1,7 +1,11 @@
 import os
+import select
 import termios
+import time
 import tty
 from contextlib import suppress
+
+from support import wait_until
 
 
 class Terminal:
@@ -39,3 +43,13 @@ class Terminal:
     def clog(self):
         """Stop the flow, as a reader that no longer reads does once its buffer is full."""
         termios.tcflow(self._ends[1], termios.TCOOFF)
+
+    def write(self, content):
+        os.write(self._ends[0], content)
+
+    def wait_for_reader(self):
+        """Opening a port empties it, so noise is sent until it has been taken twice."""
+        for _ in range(2):
+            self.write(b"\xff")
+            time.sleep(0.05)
+            wait_until(lambda: not select.select([self._ends[1]], [], [], 0)[0])

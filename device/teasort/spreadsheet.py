@@ -1,6 +1,7 @@
 """CSV that Excel opens properly, and never runs."""
 
 import csv
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -27,3 +28,9 @@ def write_csv(path: Path, headings: Sequence[str], rows: Iterable[Sequence[objec
 
 def as_text(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS) else cell
+
+
+def not_a_number(name: str) -> str:
+    """A spreadsheet would turn the name 007 into 7, and 3-4 into a date."""
+    is_changed = re.fullmatch(r"\d[\d\s.,:/%eE-]*", name) and not re.fullmatch(r"[1-9]\d{0,10}", name)
+    return f"'{name}" if is_changed else name

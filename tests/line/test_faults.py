@@ -3,7 +3,7 @@
 import cv2
 import pytest
 
-from support import EXAMPLE, changed
+from support import EXAMPLE
 from teasort.alarms import Alarms
 from teasort.config.settings import EventSettings, TriggerSettings
 from teasort.line.health import PictureHealth
@@ -22,7 +22,7 @@ def line(*events, path=None, **simulation):
 
 
 def without_encoder(config, **belt):
-    return changed(config, "belt", **belt).model_copy(update={"encoder": None})
+    return config.but(belt=belt, encoder=None)
 
 
 def openings_s(trial):
@@ -59,7 +59,7 @@ def test_the_picture_alone_can_give_the_speed(starter):
 @pytest.mark.parametrize("pitch_mm", [4.5, 5.5, 0.05], ids=["slipping", "too fast", "all but dead"])
 def test_when_encoder_and_picture_disagree_nothing_fires(starter, pitch_mm):
     world = line(seconds=3)
-    trial = run_virtual(changed(world, "encoder", mm_per_pulse=pitch_mm), starter, world=VirtualWorld(world))
+    trial = run_virtual(world.but(encoder={"mm_per_pulse": pitch_mm}), starter, world=VirtualWorld(world))
     assert trial.alarms["speed"] == 1
     assert openings_s(trial) == []
 
@@ -135,7 +135,7 @@ def test_a_spot_on_the_lens_raises_an_alarm_and_is_not_counted_on(starter):
 
 
 def test_a_stain_that_comes_round_every_turn_is_counted_only_the_first_time(starter):
-    config = changed(line(path=EXAMPLE, seconds=15, rate=0.4), "belt", length_mm=1000)
+    config = line(path=EXAMPLE, seconds=15, rate=0.4).but(belt={"length_mm": 1000})
 
     def stain(picture, at_s):
         return cv2.ellipse(
@@ -173,9 +173,7 @@ def test_items_that_break_the_beam_while_the_camera_is_out_are_counted_as_late(s
 
 
 def test_flaps_sort_too(starter):
-    score = run_virtual(
-        changed(line(path=EXAMPLE, seconds=15, rate=2), "valves", kind="flap"), starter
-    ).score()
+    score = run_virtual(line(path=EXAMPLE, seconds=15, rate=2).but(valves={"kind": "flap"}), starter).score()
     assert score["purity"] > 0.9
     assert score["recovery"] > 0.6
     assert score["stray_pulses"] == 0

@@ -2,7 +2,7 @@ import cv2
 import pytest
 
 from benchmarks.common import split
-from support import EXAMPLE, changed, json_lines, run
+from support import EXAMPLE, json_lines, run
 from teasort.line.layout import Footprint, Layout, Valve
 from teasort.simulation.bins import land_items
 from teasort.simulation.feed import Placed
@@ -42,7 +42,7 @@ def test_a_large_slowdown_gives_late_items_and_no_stray_pulse():
 def test_the_belt_may_run_any_way_through_the_picture(starter, direction):
     config, _ = simulated_line(seconds=2)
     size = {} if direction == "up" else {"width_px": 1088, "height_px": 1456}
-    score = run_virtual(changed(config, "camera", direction=direction, **size), starter).score()
+    score = run_virtual(config.but(camera={"direction": direction, **size}), starter).score()
     assert score["counted_once"] == 140
     assert min(score["purity"], score["recovery"]) > 0.94
 

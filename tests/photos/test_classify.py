@@ -87,7 +87,7 @@ def test_shares_are_of_all_items_by_count_and_by_area():
     tally = Tally(["a", "b"])
     for grade, reason, area in (("a", None, 1), ("a", None, 1), ("b", None, 6), (None, "unsure", 2)):
         tally.add(grade, reason, area)
-    assert [share[2:] for share in tally.shares()] == [(2, 0.5, 0.2), (1, 0.25, 0.6), (1, 0.25, 0.2)]
+    assert [share[2:] for share in tally.shares()] == [(2, 2, 0.5, 0.2), (1, 6, 0.25, 0.6), (1, 2, 0.25, 0.2)]
 
 
 @pytest.mark.parametrize("letters", ["芽叶", "තද", "தல"])

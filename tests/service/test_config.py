@@ -83,8 +83,10 @@ def test_a_gate_takes_what_it_leaves_out_from_the_valves(tmp_path):
 
 def test_a_file_from_notepad_reads_the_same_or_says_why_not(tmp_path):
     path, text = tmp_path / "line.toml", EXAMPLE.read_text()
+    path.write_text(text)
+    clean = load_line(path)[0]
     path.write_text(text, encoding="utf-8-sig", newline="\r\n")
-    assert load_line(path)[0] == load_line(EXAMPLE)[0]
+    assert load_line(path)[0] == clean
     path.write_text(text, encoding="utf-16")
     with pytest.raises(TeasortError, match="not UTF-8"):
         load_line(path)

@@ -25,7 +25,7 @@ class ModelAction(StrEnum):
 
 
 def doctor(config: ConfigOption = INSTALLED_CONFIG) -> None:
-    """Check the camera, pins, serial port, disk, configuration and model. Stop the service first."""
+    """Check this machine and its line. Stop the service first."""
     from teasort.service.doctor import examine
 
     is_healthy = True
@@ -47,7 +47,10 @@ def calibrate(
     config: ConfigOption = INSTALLED_CONFIG,
     only: Annotated[Part | None, typer.Option(help="One part. The belt's includes the light.")] = None,
 ) -> None:
-    """Measure the light, the belt and the gates, step by step, and save the results in the configuration."""
+    """Measure the light, the belt and the gates, step by step.
+
+    The results go into the configuration, whose comments stay.
+    """
     from teasort.calibration.bench import LiveBench
     from teasort.calibration.guide import Guide, open_draft
     from teasort.calibration.operator import TerminalOperator
@@ -93,7 +96,7 @@ def collect(
     seconds: SecondsOption = None,
     config: ConfigOption = INSTALLED_CONFIG,
 ) -> None:
-    """Save a picture of each item in a sorted batch, for teasort-train fit. No gate fires."""
+    """Save a picture of each item in a sorted batch. No gate fires."""
     from teasort.service.capturing import collect
 
     collect(config, grade, output, count or math.inf, math.inf if seconds is None else seconds)

@@ -87,7 +87,7 @@ def replay(
     model: Annotated[Path | None, typer.Option(help="Try this model.")] = None,
     config: Annotated[Path | None, typer.Option(help="Try this configuration.")] = None,
 ) -> None:
-    """Sort a recording again with another model or configuration, and show what would change."""
+    """Try another model or configuration on a recording."""
     from teasort.capture.recording import open_recording
     from teasort.capture.replay import print_replays, replay, with_changes
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from teasort.reasons import Reason
 from teasort.records.lots import Lot
-from teasort.spreadsheet import write_csv
+from teasort.spreadsheet import not_a_number, write_csv
 from teasort.terminal import counted, print_table, printable
 
 _HEADINGS = (
@@ -57,7 +57,7 @@ def write_lots(path: Path, lots: Sequence[Lot]) -> None:
         path,
         _HEADINGS,
         [
-            (lot.name, _local(lot.started), lot.ended and _local(lot.ended), *row)
+            (lot.name and not_a_number(lot.name), _local(lot.started), lot.ended and _local(lot.ended), *row)
             for lot in lots
             for row in _rows(lot)
         ],
