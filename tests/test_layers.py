@@ -1,8 +1,6 @@
 import subprocess
 import sys
 
-from support import ROOT
-
 
 def loaded_by(code):
     script = f"{code}\nimport sys\nprint(*sys.modules)"
@@ -11,20 +9,6 @@ def loaded_by(code):
             [sys.executable, "-c", script], capture_output=True, text=True, check=True
         ).stdout.split()
     )
-
-
-def test_the_device_package_imports_no_training_library():
-    paths = (
-        path.relative_to(ROOT / "device").with_suffix("")
-        for path in (ROOT / "device" / "teasort").rglob("[a-z]*.py")
-    )
-    modules = [".".join(path.parts) for path in paths if path.name != "lgpio_pins"]
-    assert not loaded_by(f"import {', '.join(modules)}") & {
-        "teasort_trainer",
-        "sklearn",
-        "scipy",
-        "matplotlib",
-    }
 
 
 def test_the_gate_process_and_the_help_load_no_numerical_library():

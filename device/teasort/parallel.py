@@ -3,13 +3,16 @@
 import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from functools import partial
 from typing import Any, TypeVar
 
+from teasort.errors import TeasortError
 from teasort.terminal import progress
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+Shared = TypeVar("Shared")
 
 _MOST_WORKERS = 16
 
@@ -32,14 +35,26 @@ def map_in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job], title: s
         yield from progress(
             pool.map(_do, jobs, chunksize=min(8, 1 + len(jobs) // (32 * workers))), title, len(jobs)
         )
+    except BrokenExecutor:
+        raise TeasortError("a worker process was killed, most likely for want of memory") from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def call_in_parallel(shared: Shared, jobs: Sequence[Callable[[Shared], Any]], title: str) -> Iterator[Any]:
+    """For jobs of different kinds on the same large input."""
+    return map_in_parallel(partial(_call_with, shared), jobs, title)
+
+
+def _call_with(shared: Shared, job: Callable[[Shared], Result]) -> Result:
+    return job(shared)
 
 
 def _adopt(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C for all
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _do(job: Any) -> Any:

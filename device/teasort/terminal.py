@@ -37,11 +37,16 @@ def run_command(app: typer.Typer) -> None:
         os.environ.setdefault(name, "1")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it too clears half-written files away
     try:
         app()
     except TeasortError as error:
         complain(str(error))
-        sys.exit(1)
+    except OSError as error:  # a file or a folder can be out of reach at any step
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        complain("out of memory; close other programs, or give it fewer or smaller files")
+    sys.exit(1)
 
 
 def printable(text: str) -> str:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from daemons import Daemon, line_settings
@@ -17,9 +19,10 @@ def write(path, text):
     return path
 
 
-def test_a_sound_machine_passes():
-    result = run("teasort", "doctor", "--config", EXAMPLE)
-    assert (result.returncode, result.stdout.count("ok  ")) == (0, 9)
+def test_a_sound_machine_passes_and_learns_its_rate(tmp_path):
+    result = run("teasort", "doctor", "--config", write(tmp_path / "line.toml", EXAMPLE.read_text()))
+    assert (result.returncode, result.stdout.count("ok  ")) == (0, 10)
+    assert re.search(r"rate +about [1-9]\d* items a second", result.stdout)
 
 
 def test_a_numpy_clash_and_an_absent_port_are_named_with_their_remedies(tmp_path):

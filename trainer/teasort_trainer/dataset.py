@@ -10,6 +10,7 @@ from teasort.arrays import Array
 from teasort.errors import TeasortError
 from teasort.photos.classes import FOREIGN, TOUCHING
 from teasort.reasons import Reason
+from teasort.terminal import counted
 from teasort_trainer.examples import Examples, Recipe, gather_examples
 from teasort_trainer.likeness import families, near_copies
 from teasort_trainer.sources import PhotoFile, Source
@@ -67,7 +68,7 @@ def prepare_dataset(sources: Sequence[Source], recipe: Recipe, least_classes: in
         if (items := np.count_nonzero(own & originals)) < 2:
             cause = next((f" ({text})" for text in (*warnings, *examples.skipped) if name in text), "")
             raise TeasortError(
-                f"class {name!r} has {items} usable item{'s' * (items != 1)}, and needs at least 2{cause}"
+                f"class {name!r} has {counted(int(items), 'usable item')}, and needs at least 2{cause}"
             )
         if len(np.unique(groups[own])) < 2:
             warnings.append(
@@ -88,10 +89,7 @@ def prepare_dataset(sources: Sequence[Source], recipe: Recipe, least_classes: in
 
 def _conflicts(sources: Sequence[Source], examples: Examples, family: Array) -> tuple[list[int], list[str]]:
     """Sources whose picture is also in another class, and a message for each such picture."""
-    alike = defaultdict(list)
-    for index, facts in examples.facts.items():
-        alike[facts.digest].append(index)
-    clashes = [same for same in alike.values() if len({sources[index].label for index in same}) > 1]
+    clashes = [same for same in _exact_copies(examples) if len({sources[index].label for index in same}) > 1]
     messages = [
         " and ".join(sources[index].name for index in same)
         + " are the same photo in different classes, so it is left out"
@@ -106,9 +104,18 @@ def _conflicts(sources: Sequence[Source], examples: Examples, family: Array) -> 
     return left_out, messages
 
 
+def _exact_copies(examples: Examples) -> list[list[int]]:
+    alike = defaultdict(list)
+    for index, facts in examples.facts.items():
+        alike[facts.digest].append(index)
+    return list(alike.values())
+
+
 def _copy_groups(examples: Examples, sources: int) -> Array:
-    indices, first_with = list(examples.facts), dict[str, int]()
-    pairs = [(first_with.setdefault(facts.digest, index), index) for index, facts in examples.facts.items()]
+    indices, pairs = (
+        list(examples.facts),
+        [(same[0], index) for same in _exact_copies(examples) for index in same],
+    )
     signatures = np.array([facts.signature for facts in examples.facts.values()])
     return families(sources, pairs + [(indices[a], indices[b]) for a, b in near_copies(signatures)])
 

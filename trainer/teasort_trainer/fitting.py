@@ -1,5 +1,6 @@
 """Fit a model: try the candidates, keep the best, and teach it when to refuse."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from teasort.arrays import Array
-from teasort.parallel import map_in_parallel
+from teasort.parallel import call_in_parallel
 from teasort.recognition.heads import Head
 from teasort.recognition.model import Model, calibrate
 from teasort.recognition.novelty import Novelty
@@ -96,23 +97,28 @@ def _fit_in_full(
     dataset: Dataset, candidate: Candidate, seed: int, novelty_margin: float
 ) -> tuple[Head, Novelty]:
     folds = dataset.validated_folds
-    jobs = ["head", "novelty", *folds]
-    head, novelty, *distances = map_in_parallel(partial(_fit_part, dataset, candidate, seed), jobs, "Fitting")
+    jobs: list[Callable[[Dataset], Any]] = [
+        partial(fit_head, candidate=candidate, rows=dataset.targets >= 0, seed=seed),
+        partial(_novelty, candidate=candidate, rows=dataset.is_known),
+        *(partial(_held_out_distances, candidate=candidate, fold=fold) for fold in folds),
+    ]
+    (head, _), novelty, *distances = call_in_parallel(dataset, jobs, "Fitting")
     rows = np.concatenate([np.flatnonzero(dataset.is_known & (dataset.folds == fold)) for fold in folds])
     return head, with_limits(
         novelty, np.concatenate(distances), dataset.targets[rows], dataset.is_original[rows], novelty_margin
     )
 
 
-def _fit_part(dataset: Dataset, candidate: Candidate, seed: int, part: object) -> Any:
-    """The head, the novelty check, or the distances of one fold from a check fitted without it."""
-    if part == "head":
-        return fit_head(dataset, candidate, dataset.targets >= 0, seed)[0]
-    held = dataset.is_known & (dataset.folds == (-1 if part == "novelty" else part))
-    rows = dataset.is_known & ~held
-    features = partial(dataset.examples.joined, candidate.descriptors)
-    novelty = fit_novelty(features(rows), dataset.targets[rows], len(dataset.classes))
-    return novelty if part == "novelty" else novelty.distances(features(held), dataset.targets[held])
+def _novelty(dataset: Dataset, candidate: Candidate, rows: Array) -> Novelty:
+    return fit_novelty(
+        dataset.examples.joined(candidate.descriptors, rows), dataset.targets[rows], len(dataset.classes)
+    )
+
+
+def _held_out_distances(dataset: Dataset, candidate: Candidate, fold: int) -> Array:
+    held = dataset.is_known & (dataset.folds == fold)
+    novelty = _novelty(dataset, candidate, dataset.is_known & ~held)
+    return novelty.distances(dataset.examples.joined(candidate.descriptors, held), dataset.targets[held])
 
 
 def _second_look_threshold(confidences: Array, affordable_looks: float) -> float:

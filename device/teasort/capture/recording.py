@@ -17,8 +17,9 @@ from teasort.arrays import Picture
 from teasort.config.settings import Config
 from teasort.errors import TeasortError
 from teasort.files import replacing
+from teasort.limits import MOST_UNPACKED_MB
 from teasort.line.odometer import Tick
-from teasort.recognition.bundle import MOST_UNPACKED_MB, Bundle, parse_bundle
+from teasort.recognition.bundle import Bundle, parse_bundle
 
 FORMAT_VERSION = 1
 SUFFIX = ".belt"

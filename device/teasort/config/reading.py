@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 import tomllib
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -14,6 +15,7 @@ from teasort.config.checks import Problem, check_config, check_model
 from teasort.config.settings import AnyConfig, Config, Pin, Section, StillConfig
 from teasort.errors import TeasortError
 from teasort.recognition.bundle import Bundle, load_bundle
+from teasort.terminal import counted
 
 _MOST_BYTES = 2**20
 
@@ -56,8 +58,10 @@ def read_settings(path: Path) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise TeasortError(f"{path}: not UTF-8 text; save it again with the encoding UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
+        place, lines = re.search(r"at line (\d+)", str(error)), text.split("\n")
+        culprit = f", which reads {lines[int(place[1]) - 1]!r:.100}" if place else ""
         raise TeasortError(
-            f"{path}: not valid TOML: {error}. Numbers take a decimal point and no unit, "
+            f"{path}: not valid TOML: {error}{culprit}. Numbers take a decimal point and no unit, "
             "text takes straight quotes, and a Windows path takes single ones"
         ) from None
 
@@ -93,7 +97,7 @@ def parse_settings(settings: dict[str, Any], path: Path) -> tuple[AnyConfig, lis
 def refuse(path: Path, problems: Iterable[Problem]) -> None:
     """Raise one error that lists the problems, if there are any."""
     if lines := [f"  {problem}" for problem in dict.fromkeys(problems)]:
-        raise TeasortError("\n".join([f"{path}: {len(lines)} problem{'s' * (len(lines) > 1)}", *lines]))
+        raise TeasortError("\n".join([f"{path}: {counted(len(lines), 'problem')}", *lines]))
 
 
 def _explain(section: Any, details: ErrorDetails) -> Problem:

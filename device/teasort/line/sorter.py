@@ -75,7 +75,7 @@ class Sorter:
             self.on_graded(look.picture, items, verdicts)
         self.looks, self.graded = self.looks + 1, self.graded + len(items)
         lookout.health.check_refusals(verdicts)
-        if len(items) < len(look.sightings):
+        if len(items) < len(look.sightings) or look.is_swamped:
             self._shed_s = frame.exposed_s
         lookout.alarms.set(
             Alarm.OVERLOAD,

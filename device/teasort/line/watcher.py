@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass, field, replace
 
 from teasort.arrays import Picture
+from teasort.limits import MOST_ITEMS
 from teasort.line.blemishes import LensSpots
 from teasort.line.layout import Footprint
 from teasort.line.tracker import Tracker
@@ -73,6 +74,7 @@ class Look:
     picture: Picture  # cropped to the belt
     sightings: list[Sighting] = field(default_factory=list)
     hazards: list[Footprint] = field(default_factory=list)  # what no gate may hit, besides the items
+    is_swamped: bool = False  # it showed too many things to tell apart, so none was counted
 
 
 class BeltWatcher:
@@ -107,7 +109,10 @@ class BeltWatcher:
         )
         self.settled_to_mm = searched.tail_mm
 
-        for region in scene.regions(window):
+        if len(regions := scene.regions(window)) > MOST_ITEMS:
+            look.hazards.append(searched)
+            look.is_swamped, regions = True, []
+        for region in regions:
             extent = scene.footprint(region.box)
             is_known = self._tracker.covers if extent.lead_mm < inner.lead_mm else self._tracker.matches
             if is_known(extent, slip_mm) or self.spots.explain(

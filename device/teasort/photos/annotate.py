@@ -10,6 +10,7 @@ from teasort.photos.lettering import draw_text, shortened, text_mask
 from teasort.photos.palette import grade_colour
 from teasort.recognition.model import Verdict
 from teasort.shares import Tally
+from teasort.terminal import counted
 from teasort.vision.geometry import Box, outer_contours, rescale
 from teasort.vision.item import Item
 
@@ -79,7 +80,7 @@ def _legend(tally: Tally, classes: Sequence[str], title: str, width_px: int) -> 
     size_px = width_px // 48
     row_px, margin_px = round(1.7 * size_px), size_px
     legend = np.full(((len(shares) + 1) * row_px + 2 * margin_px, width_px, 3), 255, np.uint8)
-    count = f": {tally.items} item{'s' * (tally.items != 1)}"
+    count = f": {counted(tally.items, 'item')}"
     draw_text(
         legend, shortened(title, size_px, round(0.5 * width_px)) + count, margin_px, margin_px, size_px, _INK
     )

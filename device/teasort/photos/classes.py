@@ -7,12 +7,12 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from teasort.errors import TeasortError
+from teasort.limits import MOST_CLASSES
 from teasort.photos.reading import is_clutter, require_photos
 from teasort.vision.item import Item
 
 FOREIGN = "_foreign"  # this subfolder holds things to refuse, and is no class
 TOUCHING = "_touching"  # and this one, items that lie against each other
-MOST_CLASSES = 200
 
 _DEBRIS_SHARE = 0.12  # of the area of the photo's largest item, or on a sheet of its median one
 _SHEET_ITEMS = 6

@@ -15,7 +15,7 @@ from teasort.photos.reading import require_photos
 from teasort.recognition.model import Model
 from teasort.shares import Tally
 from teasort.spreadsheet import write_csv
-from teasort.terminal import complain
+from teasort.terminal import complain, counted
 
 _CSV_HEADINGS = (
     "file",
@@ -64,7 +64,7 @@ def classify(
         write_csv(csv, _CSV_HEADINGS, rows)
     if graded and not as_json:
         tally.print()
-        print(f"{tally.items} item{'s' * (tally.items != 1)} in {graded} photo{'s' * (graded != 1)}.")
+        print(f"{counted(tally.items, 'item')} in {counted(graded, 'photo')}.")
     return not faults and graded == len(photos)
 
 

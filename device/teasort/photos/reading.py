@@ -12,6 +12,7 @@ from pillow_heif import register_heif_opener
 
 from teasort.arrays import Picture
 from teasort.errors import TeasortError
+from teasort.limits import MOST_MEGAPIXELS
 from teasort.photos.own_pictures import mark_on
 from teasort.vision.geometry import Box, rescale
 
@@ -23,7 +24,6 @@ PHOTO_SUFFIXES = frozenset(
     for suffix in "jpg jpeg jpe jfif png heic heif hif webp tif tiff bmp avif jxl gif dng".split()  # noqa: SIM905
 )
 CONTACT_SHEET = "_contact-sheet.jpg"  # written by `teasort-train cluster`, and no photo to learn from
-MOST_MEGAPIXELS = 120
 WORKING_SIDE_PX = 2000  # enough for a bud on an A3 sheet; a larger photo is reduced towards it
 
 _FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "TIFF", "BMP")

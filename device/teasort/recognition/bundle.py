@@ -11,11 +11,13 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from teasort.arrays import Array
 from teasort.errors import TeasortError
 from teasort.files import replacing
+from teasort.limits import MOST_CLASSES, MOST_UNPACKED_MB
 from teasort.reasons import Reason
 from teasort.recognition.heads import HEADS
 from teasort.recognition.model import Model
@@ -25,7 +27,6 @@ from teasort.vision.descriptors import DESCRIPTORS
 from teasort.vision.descriptors.embedding import Network
 
 FORMAT_VERSION = 1
-MOST_UNPACKED_MB = 256
 TRAINED_ON = "photo_digests"  # the key in `scores` by which training photos are recognised
 STARTER = Path(str(resources.files("teasort.models") / "starter.model"))
 
@@ -35,9 +36,12 @@ _REPLAY_TOLERANCE = 0.1  # builds of OpenCV round differently, which can move a 
 _SIGNS_OF_DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
+    cv2.error,
     ArithmeticError,
+    AttributeError,
     EOFError,
     LookupError,
+    MemoryError,  # an array that claims a size which the file does not hold
     OSError,
     RuntimeError,
     TypeError,
@@ -115,8 +119,10 @@ def load_bundle(path: Path | None) -> Bundle:
 
 def read_bundle_file(path: Path) -> bytes:
     try:
+        if (size := path.stat().st_size) > MOST_UNPACKED_MB * 2**20:
+            raise TeasortError(f"{path}: larger than {MOST_UNPACKED_MB} MB, the limit for a model")
         with path.open("rb") as file:
-            return file.read(min(path.stat().st_size, MOST_UNPACKED_MB * 2**20))
+            return file.read(size)
     except OSError as error:
         raise TeasortError(f"{path}: cannot open this model: {error.strerror}") from None
 
@@ -134,6 +140,8 @@ def parse_bundle(content: bytes, path: Path) -> Bundle:
                 )
             manifest = json.loads(archive.read(_MANIFEST))
             _require_known_format(manifest, path)
+            if len(manifest["classes"]) > MOST_CLASSES:
+                raise TeasortError(f"{path}: has more than {MOST_CLASSES} classes, the limit for a model")
             members = {
                 name: _read_checked(archive, name, digest) for name, digest in manifest["sha256"].items()
             }
@@ -142,6 +150,7 @@ def parse_bundle(content: bytes, path: Path) -> Bundle:
             _from_bytes(members[f"test/{name}.npy"]) for name in ("pictures", "masks", "expected")
         )
         cutouts = [Cutout(picture, mask) for picture, mask in zip(pictures, masks, strict=True)]
+        _require_sense(model, manifest["scores"])
         _replay(model, cutouts, expected, path)
         return Bundle(model, manifest["scores"], cutouts, content)
     except _SIGNS_OF_DAMAGE as error:
@@ -184,6 +193,14 @@ def _assemble(manifest: dict[str, Any], members: dict[str, bytes]) -> Model:
         whole_frame=bool(manifest["preprocessing"]["whole_frame"]),
         second_look_below=float(manifest["second_look_below"]),
     )
+
+
+def _require_sense(model: Model, scores: object) -> None:
+    """The manifest has no checksum, so a hand may have changed it."""
+    if not (model.classes and all(model.classes) and len({*model.classes}) == len(model.classes)):
+        raise ValueError("its classes need names, each its own")
+    if not (1e-3 < model.temperature < 1e3 and 0 <= model.min_confidence <= 1 and isinstance(scores, dict)):
+        raise ValueError("its manifest holds an impossible value")
 
 
 def _replay(model: Model, cutouts: list[Cutout], expected: Array, path: Path) -> None:

@@ -13,18 +13,22 @@ import numpy as np
 
 from teasort.config.checks import check_view
 from teasort.config.reading import load_config
-from teasort.config.settings import AnyConfig
+from teasort.config.settings import AnyConfig, Config
 from teasort.errors import TeasortError
 from teasort.hardware import board
 from teasort.hardware.pi_camera import picamera_class
 from teasort.service.housekeeping import LEAST_FREE_MB
 from teasort.service.last_fault import LAST_FAULT
 from teasort.service.model_store import find_model, item_cost_s, require_quick_enough, require_suitable
+from teasort.simulation.setup import simulated_line
+from teasort.simulation.virtual import run_virtual
 from teasort.station.assembly import make_gate_plan, open_camera
 
 ROOT = Path("/")
 
 _FIRST_FRAME_S = 3
+_TIMED_S = 1.5
+_BUSIEST_SHARE = 0.6  # of a core: the rest is for the camera's driver, the logs and bursts in the feed
 
 
 class Finding(NamedTuple):
@@ -42,6 +46,7 @@ def examine(path: Path) -> Iterator[Finding]:
     yield Finding("configuration", True, str(path))
     checks: dict[str, Callable[[AnyConfig], str]] = {
         "model": _model,
+        "rate": _rate,
         "numpy": _numpy,
         "groups": _groups,
         "camera": _camera,
@@ -66,6 +71,23 @@ def _model(config: AnyConfig) -> str:
     for require in (require_suitable, require_quick_enough):
         require(bundle, config, config.model or Path("the starter model"))
     return f"{bundle.fingerprint}, {1000 * item_cost_s(bundle):.1f} ms an item on this machine"
+
+
+def _rate(config: AnyConfig) -> str:
+    """The whole sorter is timed on rendered frames, since finding an item costs as much as grading it."""
+    try:
+        model = find_model(config)[0].model
+    except TeasortError:
+        return "not measured without a model"
+    if not isinstance(config, Config) or model.whole_frame:
+        return "not needed in the still mode"
+    reference = simulated_line(seconds=_TIMED_S)[0]
+    trial = run_virtual(reference, model, slowdown=0)
+    most_per_s = _BUSIEST_SHARE * len(trial.records) / trial.cpu_s
+    text = f"about {most_per_s:.0f} items a second on this machine, from a simulated belt"
+    if most_per_s < config.belt.items_per_s:
+        raise TeasortError(f"{text}; lower belt.items_per_s and the feed, or fit with a smaller --budget-ms")
+    return text
 
 
 def _numpy(config: AnyConfig) -> str:

@@ -34,7 +34,6 @@ class SimulatedBelt:
         self._upcoming = next(self._feed, None)
         self._in_view: deque[tuple[Placed, Decal]] = deque()
         self._last_tail_mm = view.length_mm
-        self._rng = np.random.default_rng(config.simulation.seed)
         self._shadow = Shadow((0.8 + 0.6j) / view.mm_per_px, 0.7 / view.mm_per_px, (0.2, 0.2, 0.2))
         self._smear = _smear_kernel(config.belt.speed_mm_s * EXPOSURE_S / view.mm_per_px)
 
@@ -48,7 +47,9 @@ class SimulatedBelt:
             255 * (1 - (1 - _CORNER_LIGHT) * (x * x + y * y) / 2)[..., None] * _LAMP
         ).astype(np.uint8)
         # Fresh noise would cost more than all the rest, so each frame takes a slice of one tall bank.
-        noise = self._rng.standard_normal((shape[0] + _NOISE_SPARE_ROWS, *shape[1:]), dtype=np.float32)
+        noise = np.random.default_rng(config.simulation.seed).standard_normal(
+            (shape[0] + _NOISE_SPARE_ROWS, *shape[1:]), dtype=np.float32
+        )
         self._noise = cv2.convertScaleAbs(noise, alpha=_NOISE_LEVELS, beta=128)
 
     def is_empty_from(self, position_mm: float) -> bool:
@@ -80,7 +81,7 @@ class SimulatedBelt:
                 scene, x_px, view.length_px - round((placed.footprint.tail_mm - position_mm) / view.mm_per_px)
             )
         cv2.multiply(scene, self._light, scene, scale=lamp / 255)
-        start = self._rng.integers(_NOISE_SPARE_ROWS)
+        start = round(37 * position_mm) % _NOISE_SPARE_ROWS  # the same frame, whichever others were drawn
         frame = cv2.addWeighted(scene, 1, self._noise[start : start + len(scene)], 1, -128)
         if view.direction == "down":
             return frame

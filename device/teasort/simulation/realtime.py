@@ -37,10 +37,10 @@ def run_realtime(config: Config, model: Model) -> Trial:
             began_s, cpu_before_s = time.monotonic(), time.process_time() + gates.cpu_s
             while not loop.is_done:
                 errors_s += report.switch_errors_s if (report := loop.turn().report) else []
-            cpu_share = (time.process_time() + gates.cpu_s - cpu_before_s) / (time.monotonic() - began_s)
+            cpu_s, belt_s = time.process_time() + gates.cpu_s - cpu_before_s, time.monotonic() - began_s
         start_s, placed = world.truth()
         changes = [(at_s - start_s, pin, level) for at_s, pin, level in read_trace(trace)]
     records = [replace(record, seen_s=record.seen_s - start_s) for record in records]
     layout, motion = truth.layout(), script_motion(truth)
     landing = land_items(placed, changes, layout, motion, config.simulation.seed)
-    return Trial(layout, motion, placed, records, landing, cpu_share, raised, errors_s)
+    return Trial(layout, motion, placed, records, landing, cpu_s, belt_s, raised, errors_s)

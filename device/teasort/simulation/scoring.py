@@ -31,7 +31,8 @@ class Trial:
     placed: list[Placed]
     records: list[ItemRecord]
     landing: Landing
-    cpu_share: float
+    cpu_s: float  # the sorter's
+    belt_s: float
     alarms: RaisedAlarms
     switch_errors_s: list[float] | None = None  # in real time only
 
@@ -55,7 +56,7 @@ class Trial:
             "stray_pulses": self.landing.stray_pulses,
             "purity": right / in_gated_bins if in_gated_bins else None,
             "recovery": right / belonging if belonging else None,
-            "cpu_share": self.cpu_share,
+            "cpu_share": self.cpu_s / self.belt_s,
             "reasons": dict(reasons.most_common()),
             "alarms": dict(self.alarms),
             "bins": bins,

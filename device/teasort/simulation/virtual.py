@@ -162,10 +162,10 @@ def run_virtual(
     sorter.router = router or sorter.router
     start_cpu_s = time.thread_time()
     end_s = drive(sorter, gates, world, encoder, slowdown)
-    cpu_share = (time.thread_time() - start_cpu_s - world.cpu_s) / end_s
+    cpu_s = time.thread_time() - start_cpu_s - world.cpu_s
     gates.run_out(ledger, world.motion.time_s(world.motion.position_mm(end_s) + 2 * config.farthest_mm))
     landing = land_items(world.belt.placed, gates.changes, layout, world.motion, config.simulation.seed)
-    return Trial(layout, world.motion, world.belt.placed, records, landing, cpu_share, raised)
+    return Trial(layout, world.motion, world.belt.placed, records, landing, cpu_s, end_s, raised)
 
 
 def _ticks(encoder: TickSource | None, now_s: float) -> list[Tick]:

@@ -11,13 +11,12 @@ import numpy as np
 
 from teasort.arrays import Array, Mask, Picture
 from teasort.errors import TeasortError
+from teasort.limits import MOST_ITEMS
 from teasort.vision.backdrop import Backdrop, estimate_backdrop
 from teasort.vision.geometry import Box, disc, outer_contours, rescale, square
 from teasort.vision.item import Item
 from teasort.vision.pieces import solid_pieces
 from teasort.vision.segment import Contrast, candidate_pixels, certain_pixels, item_pixels, measure_contrast
-
-MOST_ITEMS = 2000
 
 _SEARCH_SIDE_PX = 720
 _SURELY_SHORT_PX = 130  # in the search
