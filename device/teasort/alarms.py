@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from enum import StrEnum
 
+from teasort.terminal import complain
+
 
 class Alarm(StrEnum):
     CAMERA = "camera"
@@ -59,3 +61,9 @@ class Alarms:
         else:
             del self._causes[alarm]
         self._on_change(alarm, cause if stands else None)
+
+
+def complain_of(alarm: Alarm, cause: str | None) -> None:
+    """For a command that runs the line itself, and has no log."""
+    if cause:
+        complain(f"Alarm {alarm}: {cause}")

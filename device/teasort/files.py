@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,7 +17,7 @@ def replacing(path: Path) -> Iterator[Path]:
     real = Path(os.path.realpath(path))  # a link stays a link
     scratch = real.parent / f".{os.getpid()}.part{path.suffix}"
     try:
-        real.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(real.parent)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
@@ -28,6 +29,23 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         if os.path.lexists(scratch):
             scratch.unlink()
+
+
+def require_writable(folder: Path) -> None:
+    """That a folder can be written in or made, before the work that is to fill it."""
+    existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        raise TeasortError(f"{existing}: not a folder that this user may write in")
+
+
+def make_folder(folder: Path) -> None:
+    """In a folder that a group shares, as the state folder is, new ones are shared too."""
+    if not os.path.lexists(folder):
+        make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        if (mode := folder.parent.stat().st_mode) & stat.S_ISGID:
+            with suppress(PermissionError):  # the unit's sandbox forbids the bit, and sets the umask instead
+                folder.chmod(stat.S_IMODE(mode))
 
 
 def _copy_rights(old: Path, new: Path) -> None:

@@ -82,11 +82,10 @@ def show_count(number: int, thing: str) -> None:
 
 @contextmanager
 def stop_requests() -> Iterator[threading.Event]:
-    """Within the block, Ctrl-C and SIGTERM only set the event, so that the work can end in good order."""
+    """Within the block, Ctrl-C, SIGTERM and a lost terminal only set the event, so that the work can end in good order."""
     stop = threading.Event()
-    handlers = {
-        number: signal.signal(number, lambda *_: stop.set()) for number in (signal.SIGINT, signal.SIGTERM)
-    }
+    numbers = {signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}
+    handlers = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
     try:
         yield stop
     finally:

@@ -107,6 +107,19 @@ def test_with_one_speed_the_rated_lag_stands_and_a_dead_gate_is_refused(tmp_path
         calibrate(tmp_path / "true.toml", OneSpeed(truth), "gates")
 
 
+def test_slow_wide_flaps_are_timed_and_a_raised_camera_keeps_them_in_place(tmp_path):
+    flaps = (
+        "lag_ms = 10\npulse_ms = 25",
+        'kind = "flap"\nlag_ms = 60\npulse_ms = 150\nreach_mm = 60\nmax_on_ms = 900',
+    )
+    (path := tmp_path / "line.toml").write_text(line_settings(flaps).split('[[gate]]\ngrade = "bud_1')[0])
+    truth = load_config(path)
+    (gate,) = calibrate(path, Rehearsal(truth), "gates").gates()
+    assert (gate.distance_mm, gate.lag_ms) == pytest.approx((150, 60), abs=5)
+    (moved,) = calibrate(path, Rehearsal(truth.but(camera={"mm_per_px": 0.25})), "belt").gates()
+    assert moved.distance_mm == pytest.approx(gate.distance_mm - 864 * 0.05 / 2, abs=1)
+
+
 def photographed(spoil=lambda picture: picture):
     picture = cv2.cvtColor(
         np.pad(draw_target(40) // 3 * 2 + 30, 120, constant_values=200), cv2.COLOR_GRAY2BGR
@@ -157,7 +170,7 @@ def test_the_live_bench_fires_real_pins_at_the_pieces_that_it_sees(tmp_path):
     (tmp_path / "line.toml").write_text(line_settings(('"simulated"', '"folder"\npath = "frames"')))
     config = load_config(tmp_path / "line.toml")
     rehearsal = Rehearsal(config)
-    rehearsal.do(Task.FEED_PIECES, grade="bud", pieces=3)
+    rehearsal.do(Task.FEED_PIECES, grade="bud", pieces=3, gap_mm=85)
     (tmp_path / "frames").mkdir()
     with rehearsal.film(config) as film:
         for index, shot in zip(range(50), film.shots, strict=False):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from typing import NamedTuple, Protocol
 
-from teasort.alarms import Alarms
+from teasort.alarms import Alarms, complain_of
 from teasort.arrays import Picture
 from teasort.calibration.probe import Probe
 from teasort.config.settings import Config
@@ -20,6 +20,7 @@ from teasort.station.assembly import make_gate_plan, make_sorter, open_camera
 from teasort.station.loop import Loop
 
 PATIENCE_S = 60  # for the operator to put something on the belt
+READY = "Ready."  # opening the camera takes a moment, and what passes before then is missed
 
 _FRAME_LIMIT_S = 3
 
@@ -55,13 +56,14 @@ class LiveBench:
 
     def sort(self, config: Config, probe: Probe) -> list[ItemRecord]:
         records: list[ItemRecord] = []
-        ledger, alarms, model = Ledger(records.append), Alarms(), load_bundle(None).model
+        ledger, alarms, model = Ledger(records.append), Alarms(complain_of), load_bundle(None).model
         with closing(open_camera(config.camera)) as camera, GateProcess(make_gate_plan(config)) as gates:
             sorter = make_sorter(config, model, camera.size_px, camera.readout_s, ledger, alarms)
             sorter.router = probe
             loop, end_s = Loop(camera, sorter, gates, alarms), time.monotonic() + PATIENCE_S
             while (ledger.in_flight or not probe.is_spent) and not loop.is_done and time.monotonic() < end_s:
-                loop.turn()
+                if loop.turn().frame and loop.frames == 1:
+                    print(READY, flush=True)
         ledger.abandon()
         return records
 

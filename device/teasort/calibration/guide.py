@@ -23,6 +23,7 @@ Part = Literal["light", "belt", "gates"]
 _ATTEMPTS = 4
 _BARE_S, _RECORDED_BARE_S = 2.0, 0.5
 _LEAST_SPEED_CHANGE = 0.25
+_SLOWEST_FOR_LAG_MM_S = 300  # below this a millimetre is over 6 ms of lag, and the data sheet knows better
 
 # What is measured here may be missing or wrong in the file. These stand in until then.
 _STAND_INS: dict[str, dict[str, Any]] = {
@@ -49,11 +50,19 @@ class Guide:
         return self._draft.config
 
     def run(self, only: Part | None = None) -> None:
+        if only == "gates" and self._draft.stood_in - {"distance_mm", "exposure_us", "colour_gains"}:
+            raise TeasortError("the belt has not been measured yet; run calibrate without --only")
         if only != "gates":
             self._attempt(self._light)
             if only != "light":
+                view_before_mm = self._config.view().length_mm
                 self._belt()
+                self._keep_gates_in_place(view_before_mm)
             self._save()
+        if only == "belt" and self._config.gate:
+            print(
+                "If the camera has moved along the belt, or the gates were never timed, go on with --only gates."
+            )
         if only == "gates" or (only is None and self._config.gate and not self._is_recording):
             self._gates()
         self._draft.require_workable()
@@ -101,10 +110,15 @@ class Guide:
         )
         if travel.px_per_pulse:
             self._draft.set(encoder={"mm_per_pulse": round(travel.px_per_pulse * mm_per_px, 5)})
-        elif not self._config.encoder:
-            self._draft.set(belt={"speed_from_picture": True})  # or a change of speed would stop the sorting
         if not self._is_recording:
             self._draft.set(camera=without_smear(self._config))
+
+    def _keep_gates_in_place(self, view_before_mm: float) -> None:
+        """Distances count from the end of the view, which moves when the camera is raised or lowered."""
+        shift_mm = (view_before_mm - self._config.view().length_mm) / 2
+        if abs(shift_mm) > 0.5 and not self._draft.stood_in & {"mm_per_px", "distance_mm"}:
+            for index, gate in enumerate(self._config.gate):
+                self._draft.set(gate={index: {"distance_mm": round(max(1, gate.distance_mm + shift_mm), 1)}})
 
     def _scale(self, pattern_mm: float) -> float:
         self._operator.do(Task.LAY_TARGET)
@@ -133,7 +147,7 @@ class Guide:
         for index in range(len(self._config.gate)):
             self._attempt(partial(self._time_gate, index, speed_mm_s))
             self._save()
-        if not self._operator.answer(Question.CAN_SLOW, True):
+        if speed_mm_s < _SLOWEST_FOR_LAG_MM_S or not self._operator.answer(Question.CAN_SLOW, True):
             return
         slow_mm_s = self._attempt(partial(self._other_speed_mm_s, speed_mm_s))
         for index in range(len(self._config.gate)):

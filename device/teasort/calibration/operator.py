@@ -18,9 +18,11 @@ class Task(Enum):
     LAY_PAPER = "Stop the belt, and lay white paper under the middle of the camera."
     LAY_TARGET = "Stop the belt, and lay the target flat under the middle of the camera."
     SEND_TARGET = (
-        "Run the belt at {pace} speed. After Enter, lay the target or any flat thing on it, upstream."
+        "Run the belt at {pace} speed. At 'Ready', lay the target or any flat thing on it, upstream."
     )
-    FEED_PIECES = "Empty the {grade} bin. After Enter, lay {pieces} shoots on the running belt, a hand apart."
+    FEED_PIECES = (
+        "Empty the {grade} bin. At 'Ready', lay {pieces} shoots on the belt, {gap_mm} mm or more apart."
+    )
 
 
 class Question(Enum):

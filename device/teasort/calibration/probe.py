@@ -7,7 +7,7 @@ from teasort.line.layout import Footprint, Layout, Valve
 from teasort.line.router import Router
 from teasort.line.schedule import Pulse
 
-_LEAST_GAP_MM = 50
+_SPARE_GAP_MM = 40  # for a pulse that is far off at first
 
 
 class Probe(Router):
@@ -34,9 +34,16 @@ class Probe(Router):
         return len(self._pieces) == len(self._depths_mm)
 
     @property
+    def least_gap_mm(self) -> float:
+        """Between two pieces, so that the pulse for one cannot move the other."""
+        valve = self._valves[self._grade, 0]
+        return valve.reach_mm + self._length_mm(valve) + _SPARE_GAP_MM
+
+    @property
     def was_crowded(self) -> bool:
         return any(
-            second.lead_mm < first.tail_mm + _LEAST_GAP_MM for first, second in pairwise(sorted(self._pieces))
+            second.lead_mm < first.tail_mm + self.least_gap_mm
+            for first, second in pairwise(sorted(self._pieces))
         )
 
     def add_hazard(self, footprint: Footprint) -> None:
@@ -51,7 +58,7 @@ class Probe(Router):
             self._valves[self._grade, self._layout.channel_at(centre_mm[1])],
             self._depths_mm[len(self._pieces)],
         )
-        length_mm = max(valve.pulse_s, 1.2 * valve.min_pulse_s) * self._speed_mm_s
+        length_mm = self._length_mm(valve)
         if self._at_arrival:
             start_mm = footprint.lead_mm + valve.distance_mm - valve.reach_mm / 2 + depth_mm - length_mm
         else:
@@ -59,6 +66,9 @@ class Probe(Router):
         self._pieces.append(footprint)
         self._pulses.append(Pulse(start_mm, start_mm + length_mm, start_mm + length_mm / 2, valve.pin, item))
         return valve
+
+    def _length_mm(self, valve: Valve) -> float:
+        return max(valve.pulse_s, 1.2 * valve.min_pulse_s) * self._speed_mm_s
 
     def release(self, settled_to_mm: float) -> list[Pulse]:
         pulses, self._pulses = self._pulses, []

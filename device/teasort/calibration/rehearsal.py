@@ -20,7 +20,7 @@ from teasort.simulation.belt import SimulatedBelt
 from teasort.simulation.drawing import Sprite
 from teasort.simulation.feed import Placed
 from teasort.simulation.motion import Motion, SimulatedEncoder
-from teasort.simulation.supplies import RenderedTea, turned
+from teasort.simulation.supplies import LONGEST_MM, RenderedTea, turned
 from teasort.simulation.virtual import VirtualWorld, run_virtual
 from teasort.vision.geometry import rescale
 
@@ -29,7 +29,6 @@ RIGHT_EXPOSURE_US, RIGHT_RED_BLUE, RIGHT_FOCUS_MM = 420, (2.3, 1.5), 310
 _BLUR_PX_PER_DIOPTRE = 2.5
 _PRINTED_SHARE, _RULER_MM = 0.97, 0.5
 _TAPE_ERROR_MM, _DATA_SHEET_ERROR = 8, 0.3
-_PIECES_APART_MM = 140
 
 
 class Rehearsal:
@@ -60,7 +59,7 @@ class Rehearsal:
             middle_mm = sum(self._truth.layout().edges_mm(0)) / 2
             for piece in range(details["pieces"]):
                 shoot = RenderedTea("bud_2_leaves").draw(self._rng, self._truth.camera.mm_per_px)[1]
-                self.place(shoot, 1.5 * length_mm + piece * _PIECES_APART_MM, middle_mm)
+                self.place(shoot, 1.5 * length_mm + piece * (details["gap_mm"] + LONGEST_MM), middle_mm)
 
     def answer(self, question: Question, default: float | None = None, **details: Any) -> float:
         truth, error = self._truth, self._rng.uniform(-1, 1)

@@ -57,7 +57,12 @@ class GateTrial:
             probe = Probe(
                 self.config.layout(), self.grade, depths_mm.tolist(), at_arrival, self.config.belt.speed_mm_s
             )
-            self.operator.do(Task.FEED_PIECES, grade=self.grade, pieces=PIECES)
+            self.operator.do(
+                Task.FEED_PIECES,
+                grade=self.grade,
+                pieces=PIECES,
+                gap_mm=10 * round(probe.least_gap_mm / 10 + 2),
+            )
             records = self.bench.sort(self.config, probe)
             if not probe.is_spent:
                 fault = f"only {len(records)} of {PIECES} pieces were seen"

@@ -8,7 +8,7 @@ import numpy as np
 
 from teasort.arrays import Array, Picture
 from teasort.calibration.bare_belt import BareBelt
-from teasort.calibration.bench import PATIENCE_S, Film
+from teasort.calibration.bench import PATIENCE_S, READY, Film
 from teasort.calibration.operator import RefusedError
 from teasort.line.layout import Direction
 from teasort.vision.geometry import Box, outer_contours, square
@@ -80,13 +80,17 @@ def _follow(film: Film, bare: BareBelt) -> tuple[list[_Fix], Array]:
     """From the first frame that shows a whole thing, until that thing starts to leave."""
     reduced_bare, first_s = _reduce(bare.picture[bare.box.slices]), None
     for exposed_s, picture in film.shots:
-        first_s = exposed_s if first_s is None else first_s
+        if first_s is None:
+            first_s = exposed_s
+            print(READY, flush=True)
         if box := _whole_thing(_reduce(picture[bare.box.slices]), reduced_bare):
             box = box.scaled(_REDUCTION).moved(bare.box.x, bare.box.y)
             template, fixes = _grey(picture[box.slices]), [_Fix(exposed_s, complex(box.x, box.y))]
             break
         if exposed_s > first_s + PATIENCE_S:
-            raise RefusedError(f"nothing came into view for {PATIENCE_S} s")
+            raise RefusedError(
+                f"nothing came wholly into view for {PATIENCE_S} s; it must lie clear of the belt's edges"
+            )
     else:
         raise RefusedError("nothing passes through the view in this recording")
     for exposed_s, picture in film.shots:

@@ -125,7 +125,7 @@ def _check_still(config: StillConfig) -> Iterator[Problem]:
 def _check_position(config: Config) -> Iterator[Problem]:
     if (encoder := config.encoder) is None:
         return
-    if config.belt.speed_from_picture is True:
+    if config.belt.speed_from_picture is True and "speed_from_picture" in config.belt.model_fields_set:
         yield Problem(
             "belt.speed_from_picture", "the encoder gives the position", "remove this key or [encoder]"
         )

@@ -24,12 +24,14 @@ class Draft:
         self.path, self._unsettled = path, unsettled
         self._settings = read_settings(path)
         self._unsaved: Changes = {}
+        self.stood_in = set[str]()  # the keys that the file lacks
         if "still" not in self._settings:
             self._settings.setdefault("belt", {})
         for name, keys in stand_ins.items():
             tables = self._settings.get(name)
             for table in tables if isinstance(tables, list) else [tables]:
                 if isinstance(table, dict):
+                    self.stood_in |= keys.keys() - table.keys()
                     table |= keys | table
         self.config = self._parse()
         if not (os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)):

@@ -67,8 +67,9 @@ def read_settings(path: Path) -> dict[str, Any]:
 
 
 def check_line(
-    settings: dict[str, Any], path: Path, find_model: Callable[[AnyConfig], Bundle]
+    settings: dict[str, Any], path: Path, find_model: Callable[[AnyConfig], Bundle], needs_gates: bool = True
 ) -> tuple[AnyConfig, Bundle]:
+    """A dry run needs no gates, so it can use the starter on a line that has grades of its own."""
     config, problems = parse_settings(settings, path)
     bundle = None
     if isinstance(config.model, Path | None) and isinstance(config.state, Path | None):
@@ -76,7 +77,8 @@ def check_line(
             bundle = find_model(config)
         except TeasortError as error:
             problems.append(Problem("model", str(error), ""))
-    refuse(path, [*problems, *check_model(config, bundle.model if bundle else None)])
+    misfits = check_model(config, bundle.model if bundle else None)
+    refuse(path, [*problems, *(each for each in misfits if needs_gates or not each.key.endswith(".grade"))])
     assert bundle is not None
     return config, bundle
 

@@ -71,7 +71,7 @@ class BeltSettings(Section):
     channels: int = Field(1, ge=1, le=64)
     items_per_s: float = Field(10, gt=0, le=2000)
     shortest_item_mm: float = Field(5, ge=0.5, le=200)
-    speed_from_picture: bool = False
+    speed_from_picture: bool = True
     colour: Literal["light", "dark"] = "light"
     weave_mm: float = Field(0, ge=0, le=20)
     length_mm: float | None = Field(None, ge=500, le=200_000)
@@ -207,6 +207,10 @@ class Config(_Common):
     valves: ValveSettings = ValveSettings()
     gate: list[GateSettings] = []
     simulation: SimulationSettings = SimulationSettings()
+
+    @property
+    def takes_speed_from_picture(self) -> bool:
+        return self.belt.speed_from_picture and self.encoder is None
 
     @property
     def farthest_mm(self) -> float:

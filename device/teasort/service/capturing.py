@@ -9,12 +9,13 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from teasort.alarms import Alarm, Alarms
+from teasort.alarms import Alarms, complain_of
 from teasort.capture.portraits import save_portrait
 from teasort.capture.recording import SUFFIX, write_recording
 from teasort.config.reading import load_config
 from teasort.config.settings import AnyConfig, Config
 from teasort.errors import TeasortError
+from teasort.files import require_writable
 from teasort.line.ledger import Ledger
 from teasort.photos.classes import folder_name
 from teasort.service.control import NotRunningError, Replies, Reply, ask
@@ -33,7 +34,9 @@ class _Catch:
 
 
 def collect(path: Path, grade: str, folder: Path, most_items: float, seconds: float) -> None:
+    grade = grade.strip(" ")
     config, catch, target = load_config(path), _Catch(), folder / folder_name(grade)
+    require_writable(target)
     if (
         isinstance(config, Config)
         and config.camera.source == "simulated"
@@ -60,6 +63,7 @@ def collect(path: Path, grade: str, folder: Path, most_items: float, seconds: fl
 def record(path: Path, output: Path, seconds: float, max_mb: float) -> None:
     if output.suffix != SUFFIX or output.exists():
         raise TeasortError(f"{output}: name a new file that ends in {SUFFIX}")
+    require_writable(output.parent)
     catch = _Catch()
 
     def frames(replies: Iterator[Reply]) -> Iterator[tuple[dict[str, Any], bytes]]:
@@ -87,33 +91,33 @@ def _drawing_on(
     path: Path, config: AnyConfig, task: str, seconds: float
 ) -> Iterator[tuple[Reply, Iterator[Reply]]]:
     """The first reply, and the others until the time is up or Ctrl-C is pressed."""
-    with stop_requests() as stop, _source(path, config, task) as (first, replies):
+    try:
+        replies, has_daemon = ask(config.state, do=task), True
+    except NotRunningError:
+        replies, has_daemon = _from_dry_run(path, config, task), False
+    with stop_requests() as stop, closing(replies):
+        if (first := next(replies, None)) is None:
+            raise TeasortError("the daemon stopped before it answered")
         end_s = time.monotonic() + seconds
 
         def until_told() -> Iterator[Reply]:
-            while not stop.is_set() and time.monotonic() < end_s and (reply := next(replies, None)):
+            for reply in replies:
                 yield reply
+                if stop.is_set() or time.monotonic() > end_s:
+                    return
+            if has_daemon:
+                complain("Ended early: the daemon stopped, or gave up waiting for this command.")
 
         yield first, until_told()
-
-
-@contextmanager
-def _source(path: Path, config: AnyConfig, task: str) -> Iterator[tuple[Reply, Replies]]:
-    try:
-        replies = ask(config.state, do=task)
-    except NotRunningError:
-        replies = _from_dry_run(path, config, task)
-    with closing(replies):
-        if (first := next(replies, None)) is None:
-            raise TeasortError("the daemon stopped before it answered")
-        yield first, replies
+    if has_daemon and task == "collect":
+        print("The daemon no longer holds its gates for this batch.")
 
 
 def _from_dry_run(path: Path, config: AnyConfig, task: str) -> Replies:
     stop, bundle = Event(), find_model(config)[0]
     with (
         open_station(
-            path, config, bundle, Ledger(lambda record: None), Alarms(_tell), is_dry_run=True
+            path, config, bundle, Ledger(lambda record: None), Alarms(complain_of), is_dry_run=True
         ) as station,
         closing(answer(station, {"do": task})) as replies,
         ThreadPoolExecutor(1) as thread,
@@ -135,8 +139,3 @@ def _turn(station: Station, stop: Event) -> None:
             station.turn()
     finally:
         station.end_taps()
-
-
-def _tell(alarm: Alarm, cause: str | None) -> None:
-    if cause and alarm is not Alarm.PAUSED:
-        complain(f"Alarm {alarm}: {cause}")

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 _WATCHDOG_PING_S = 0.5
 
 
-def load_setup(path: Path) -> Setup:
+def load_setup(path: Path, is_dry_run: bool) -> Setup:
     faults = []
 
     def find(config: AnyConfig) -> Bundle:
@@ -30,7 +30,7 @@ def load_setup(path: Path) -> Setup:
         faults.append(fault)
         return bundle
 
-    return Setup(*check_line(read_settings(path), path, find), faults[0])
+    return Setup(*check_line(read_settings(path), path, find, needs_gates=not is_dry_run), faults[0])
 
 
 class Daemon:
@@ -55,7 +55,7 @@ class Daemon:
                     raise
 
     def _run_lines(self) -> None:
-        setup: Setup | None = load_setup(self._path)
+        setup: Setup | None = load_setup(self._path, self._is_dry_run)
         while setup:
             try:
                 setup = self._run_line(setup)
@@ -88,8 +88,11 @@ class Daemon:
                 pinged_s, pinged_frames = time.monotonic(), loop.frames
                 notify("WATCHDOG=1")
             if self._wants_reload:
-                self._wants_reload, loading = False, self._loader.submit(load_setup, self._path)
-            if loading and loading.done():
+                self._wants_reload, loading = (
+                    False,
+                    self._loader.submit(load_setup, self._path, self._is_dry_run),
+                )
+            if loading and loading.done() and not shift.station.is_tapped:
                 try:
                     setup = loading.result()
                 except TeasortError as error:

@@ -15,6 +15,7 @@ from teasort.config.checks import check_view
 from teasort.config.reading import load_config
 from teasort.config.settings import AnyConfig, Config
 from teasort.errors import TeasortError
+from teasort.files import require_writable
 from teasort.hardware import board
 from teasort.hardware.pi_camera import picamera_class
 from teasort.service.housekeeping import LEAST_FREE_MB
@@ -162,9 +163,10 @@ def _serial(config: AnyConfig) -> str:
 def _disk(config: AnyConfig) -> str:
     if (state := config.state) is None:
         return "no state folder is configured, so there are no model updates"
-    if not os.access(existing := next(path for path in (state, *state.parents) if path.exists()), os.W_OK):
-        raise TeasortError(f"cannot write to {state}; run this as the user that runs teasort")
-    if (free_mb := shutil.disk_usage(existing).free / 1e6) < LEAST_FREE_MB:
+    require_writable(state)
+    if (
+        free_mb := shutil.disk_usage(next(filter(Path.exists, (state, *state.parents)))).free / 1e6
+    ) < LEAST_FREE_MB:
         raise TeasortError(f"only {free_mb:.0f} MB free in {state}; make room")
     fault = (state / LAST_FAULT).read_text("utf-8").strip() if (state / LAST_FAULT).exists() else "none"
     return f"{free_mb:.0f} MB free; last fault: {fault}"

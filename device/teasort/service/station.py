@@ -36,6 +36,10 @@ class Station:
         self.on_graded: OnGraded | None = None
         loop.sorter.on_graded = self._note_graded
 
+    @property
+    def is_tapped(self) -> bool:
+        return self.portraits.is_open or self.frames.is_open
+
     def switch_model(self, bundle: Bundle) -> None:
         self.bundle, self.loop.sorter.model = bundle, bundle.model
 

@@ -46,7 +46,7 @@ def make_sorter(
         TriggeredWatcher(view.length_mm, config.trigger.eye_mm)
         if config.trigger
         else BeltWatcher(view.length_mm),
-        Speedometer(view, belt.speed_mm_s, odometer, alarms, belt.speed_from_picture),
+        Speedometer(view, belt.speed_mm_s, odometer, alarms, config.takes_speed_from_picture),
         PictureHealth(alarms, belt.colour == "dark", view.mm_per_px),
         BeltStains(belt.length_mm) if belt.length_mm else None,
         alarms,
