@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import statistics
 import tempfile
 from pathlib import Path
 
@@ -19,7 +20,8 @@ from teasort.station.assembly import make_sorter
 from teasort.terminal import print_table
 from teasort_trainer.training import FitOptions, train
 
-TRAINING_SEED, TRAINING_S, TEST_SEED, TEST_S = 100, 24, 7, 30
+TRAINING_SEED, TRAINING_S = 100, 24
+TEST_SEEDS, TEST_S = (51, 52, 53, 54), 15
 
 
 def fit_auto(config: Config, starter: Model, folder: Path) -> Model:
@@ -50,21 +52,28 @@ def wide_line(config: Config) -> Config:
     return config.but(camera={"width_px": 10_112}, belt=belt, gate=gates, simulation={"seconds": 10})
 
 
-def row(title: str, score: dict, usual: dict | None = None) -> tuple[str, ...]:
-    times = f"{usual['cpu_share'] / score['cpu_share']:.1f}" if usual else ""
-    return title, f"{score['purity']:.1%}", f"{score['recovery']:.1%}", f"{score['cpu_share']:.3f}", times
+def row(title: str, scores: list[dict], usual: list[dict] | None = None) -> tuple[str, ...]:
+    def mean(key: str, of: list[dict] = scores) -> float:
+        return statistics.mean(score[key] for score in of)
+
+    times = f"{mean('cpu_share', usual) / mean('cpu_share'):.1f}" if usual else ""
+    return title, f"{mean('purity'):.1%}", f"{mean('recovery'):.1%}", f"{mean('cpu_share'):.3f}", times
 
 
 def main() -> None:
-    config, bundle = simulated_line(seconds=TEST_S, seed=TEST_SEED)
+    config, bundle = simulated_line(seconds=TEST_S)
     usual_model = fit_usual(config.but(simulation={"seed": TRAINING_SEED, "seconds": TRAINING_S}))
     with tempfile.TemporaryDirectory() as scratch:
         auto = fit_auto(config, bundle.model, Path(scratch))
-    rows = [row("the usual line", usual := run_usual(config, usual_model).score())]
-    for title, model in (("starter", bundle.model), (f"auto: {' + '.join(auto.descriptors)}", auto)):
-        rows.append(row(title, run_virtual(config, model).score(), usual))
+    ours = {"starter": bundle.model, f"auto, which chose {' + '.join(auto.descriptors)}": auto}
+    usual, scores = [], {title: [] for title in ours}
+    for seed in TEST_SEEDS:  # in turns, so that a busy spell of the machine hits all alike
+        usual.append(run_usual(line := config.but(simulation={"seed": seed}), usual_model).score())
+        for title, model in ours.items():
+            scores[title].append(run_virtual(line, model).score())
     wide = run_virtual(wide_line(config), bundle.model, slowdown=0).score()
-    rows.append(row(f"starter, 500 a second: {wide['counted_once']} of {wide['fed']} counted once", wide))
+    rows = [row("the usual line", usual), *(row(title, own, usual) for title, own in scores.items())]
+    rows.append(row(f"starter, 500 a second: {wide['counted_once']} of {wide['fed']} counted once", [wide]))
     print_table(("Line", "Purity", "Recovery", "Share of a core", "Times less"), rows)
 
 

@@ -16,6 +16,8 @@ from teasort.line.view import View
 from teasort.line.watcher import BeltWatcher, Look, Scene
 from teasort.vision.belt_backdrop import BeltBackdrop, without_weave
 
+_FOCUS_ITEMS_A_LOOK = 2
+
 
 class Frame(NamedTuple):
     exposed_s: float  # the middle of the middle row's exposure, on the monotonic clock
@@ -71,7 +73,7 @@ class Lookout:
                 for seen in look.sightings
                 if not (seen.item and stains.is_stain(seen.footprint, seen.item))
             ]
-        for sighting in look.sightings:
+        for sighting in look.sightings[:_FOCUS_ITEMS_A_LOOK]:
             if sighting.item:
                 self.health.check_focus(sharp, sighting.item.box)
         self._check_dirt(scene.position_mm, self._backdrop.soiled_share())

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from teasort.arrays import Mask, Picture
-from teasort.vision.geometry import outer_contours, rescale
+from teasort.vision.geometry import mask_moments, outer_contours, rescale
 
 SIDE_PX = 128
 SPAN_PX = 122  # the diameter of the smallest circle around the item
@@ -66,7 +66,7 @@ def whole_frame(picture: Picture) -> Cutout:
 
 def _turn(mask: Mask) -> np.ndarray:
     """The rotation, mirrored if need be, that lays the main axis flat and makes both skews positive."""
-    moments = cv2.moments(mask, binaryImage=True)
+    moments = mask_moments(mask)
     angle = math.atan2(2 * moments["mu11"], moments["mu20"] - moments["mu02"]) / 2
     axes = []
     for x, y in ((math.cos(angle), math.sin(angle)), (-math.sin(angle), math.cos(angle))):

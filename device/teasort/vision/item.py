@@ -8,7 +8,7 @@ import numpy as np
 
 from teasort.arrays import Array, Mask, Picture
 from teasort.vision.cutout import Cutout, cut_out, whole_frame
-from teasort.vision.geometry import Box
+from teasort.vision.geometry import Box, mask_moments
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Item:
 
     @property
     def centre_px(self) -> tuple[float, float]:
-        moments, (rows, columns) = cv2.moments(self.mask, binaryImage=True), self.mask.shape
+        moments, (rows, columns) = mask_moments(self.mask), self.mask.shape
         return (
             self.box.x + (moments["m10"] / moments["m00"] + 0.5) / columns * self.box.width,
             self.box.y + (moments["m01"] / moments["m00"] + 0.5) / rows * self.box.height,

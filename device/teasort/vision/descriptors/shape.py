@@ -55,7 +55,7 @@ def _proportions(mask: Mask, points: Array, perimeter: float) -> list[float]:
     mass = moments["m00"]
     area = mass / 255 / SPAN_PX**2
     along, across = (math.sqrt(moments[key] / mass + 0.1) for key in ("mu20", "mu02"))
-    widths_px = mask.sum(axis=0) / 255
+    widths_px = cv2.reduce(mask, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0] / 255
     length_px, width_px = len(widths_px), float(widths_px.max())
     ratios = (
         area,
