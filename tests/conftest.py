@@ -8,6 +8,7 @@ import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
 from benchmarks.common import DATA  # noqa: E402
+from teasort.parallel import usable_cores  # noqa: E402
 from teasort.recognition.bundle import load_bundle  # noqa: E402
 from teasort.simulation.shoots import GRADES  # noqa: E402
 from teasort_trainer.networks.fetch import DEFAULT_NETWORK, UnavailableError, load_network  # noqa: E402
@@ -16,6 +17,11 @@ from support import write_practice_set  # noqa: E402  # isort: skip
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_xdist_auto_num_workers():
+    """The drills mostly wait for a belt, which leaves room for one more."""
+    return min(usable_cores() + 1, 8)
 
 
 @pytest.fixture(scope="session")

@@ -82,7 +82,7 @@ def show_count(number: int, thing: str) -> None:
 
 @contextmanager
 def stop_requests() -> Iterator[threading.Event]:
-    """Within the block, Ctrl-C, SIGTERM and a lost terminal only set the event, so that the work can end in good order."""
+    """Within the block, Ctrl-C, SIGTERM and a lost terminal only set the event, so that work can end in order."""
     stop = threading.Event()
     numbers = {signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}
     handlers = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}

@@ -64,8 +64,18 @@ def test_when_encoder_and_picture_disagree_nothing_fires(starter, pitch_mm):
     assert openings_s(trial) == []
 
 
+def test_by_default_a_belt_without_an_encoder_may_run_off_its_speed_and_stop(starter):
+    events = ({"at_s": at_s, "speed_mm_s": speed} for at_s, speed in ((0, 1250), (2, 0), (3, 1250)))
+    score = run_virtual(without_encoder(line(*events, seconds=6)), starter).score()
+    assert score["counted"] == pytest.approx(score["fed"], abs=3)
+    assert score["purity"] > 0.96
+
+
 def test_a_belt_that_stops_under_a_set_speed_stops_the_gates_until_it_runs_again(starter):
-    config = without_encoder(line({"at_s": 2, "speed_mm_s": 0}, {"at_s": 4, "speed_mm_s": 1200}, seconds=4))
+    config = without_encoder(
+        line({"at_s": 2, "speed_mm_s": 0}, {"at_s": 4, "speed_mm_s": 1200}, seconds=4),
+        speed_from_picture=False,
+    )
     trial = run_virtual(config, starter)
     assert trial.alarms["speed"] == 1
     assert not any(2.7 < start_s < 4 for start_s in openings_s(trial))
@@ -75,7 +85,9 @@ def test_a_belt_that_stops_under_a_set_speed_stops_the_gates_until_it_runs_again
 
 def test_a_long_stop_under_a_set_speed_does_not_count_the_same_items_on(starter):
     trial = run_virtual(
-        line({"at_s": 2, "speed_mm_s": 0}, {"at_s": 8, "speed_mm_s": 400}, path=EXAMPLE, seconds=9, seed=3),
+        line(
+            {"at_s": 2, "speed_mm_s": 0}, {"at_s": 8, "speed_mm_s": 400}, path=EXAMPLE, seconds=9, seed=3
+        ).but(belt={"speed_from_picture": False}),
         starter,
     )
     assert len(trial.records) <= len(trial.placed) + 6

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from teasort.line.layout import Valve
 from teasort.line.odometer import EncoderOdometer
-from teasort.line.schedule import Pulse, PulseSchedule
+from teasort.line.schedule import Pulse, PulseSchedule, WiringCheck
 from teasort.reasons import Reason
 from teasort.simulation.motion import Motion, SimulatedEncoder
 
@@ -103,3 +103,29 @@ def test_no_pulses_and_no_motion_can_break_the_limits(wishes, speeds, pulse_s, m
     assert (on_ms <= 60.01).all()
     for first in range(len(on_ms)):
         assert (on_ms[first:].cumsum() <= max_duty * (edges_ms[first:, 1] - edges_ms[first, 0]) + 60.01).all()
+
+
+@given(
+    st.lists(st.sampled_from(["pulse", "check", "check", "stop", "go", "cancel"]), max_size=40), st.booleans()
+)
+def test_no_mix_of_pulses_test_pulses_stops_and_alarms_leaves_a_gate_on(steps, is_flap):
+    speeds = [
+        (0.02 * at, 1000 * (step == "go")) for at, step in enumerate(steps, 1) if step in ("stop", "go")
+    ]
+    motion, odometer = Motion([(0, 1000), *speeds, (1, 1000)]), EncoderOdometer(2)
+    schedule = PulseSchedule([Valve(17, "bud", 0, 300, max_on_s=0.15, is_flap=is_flap)], odometer)
+    encoder, edges_ms = SimulatedEncoder(motion, 2), []
+    for now_ms in range(1400):
+        now_s, step = now_ms / 1000, dict(enumerate(steps, 1)).get(now_ms / 20)
+        odometer.record(encoder.ticks_until(now_s), now_s)
+        if step == "pulse":
+            schedule.add(pulse(motion.position_mm(now_s) + 70, item=now_ms))
+        elif step == "check":
+            schedule.check_wiring(WiringCheck(17, now_ms))
+        edges_ms += [
+            now_ms
+            for _ in (schedule.cancel(now_s, Reason.ALARM) if step == "cancel" else schedule.advance(now_s))
+        ]
+    assert len(edges_ms) % 2 == 0
+    assert (np.diff(edges_ms)[::2] <= 151).all()
+    assert len(schedule.take_outcomes()) == steps.count("pulse") + steps.count("check")

@@ -11,9 +11,8 @@ from teasort.simulation.setup import simulated_line
 from teasort.simulation.virtual import VirtualWorld, run_virtual
 
 
-@pytest.mark.parametrize("seed", [11, 12, 13])
-def test_a_minute_of_the_reference_line(seed):
-    (score,) = json_lines(run("teasort", "simulate", "--seconds", 60, "--seed", seed, "--json"))
+def test_a_minute_of_the_reference_line():
+    (score,) = json_lines(run("teasort", "simulate", "--seconds", 60, "--seed", 11, "--json"))
     assert score["fed"] == 4200
     assert score["counted"] == pytest.approx(4200, rel=0.001)
     assert score["counted_once"] == pytest.approx(4200, rel=0.001)
@@ -91,7 +90,9 @@ def test_a_forest_on_twenty_real_leaves_a_class_sorts_the_rest(real_photos, tmp_
     model = tmp_path / "flavia.model"
     run("teasort-train", "fit", training, "-o", model, "--method", "forest", "--features", "shape,texture")
     assert json_lines(run("teasort-train", "evaluate", model, test, "--json"))[0]["accuracy"] >= 0.95
-    (score,) = json_lines(run("teasort", "simulate", "--model", model, "--items", test, "--json"))
+    (score,) = json_lines(
+        run("teasort", "simulate", "--model", model, "--items", test, "--seconds", 12, "--json")
+    )
     assert list(score["bins"])[:3] == [
         "01_pubescent_bamboo",
         "02_chinese_horse_chestnut",

@@ -13,7 +13,7 @@ from teasort.vision.backdrop import Backdrop
 VIEW = View((200, 500), 0.5, 100)
 
 
-def watch(blocks, steps_mm, speed_error=1.0, belt=230, item=(30, 100, 50)):
+def watch(blocks, steps_mm, speed_error=1.0, belt=230, item=(30, 100, 50), shortest_px=10):
     """Film blocks of (lead, length, left) in mm, and return what the watcher made of them."""
     watcher, position_mm, looks = BeltWatcher(VIEW.length_mm), 0.0, []
     backdrop = Backdrop(np.full((2, 2, 3), belt, np.uint8), VIEW.frame_px, is_dark=belt < 100)
@@ -25,7 +25,7 @@ def watch(blocks, steps_mm, speed_error=1.0, belt=230, item=(30, 100, 50)):
                 frame, (2 * left_mm, bottom_px - 2 * length_mm, 30, 2 * length_mm), item, cv2.FILLED
             )
         if watcher.wants_frame(position_mm * speed_error):
-            looks.append(watcher.look(Scene(frame, backdrop, VIEW, position_mm * speed_error, 10)))
+            looks.append(watcher.look(Scene(frame, backdrop, VIEW, position_mm * speed_error, shortest_px)))
         position_mm += steps_mm[len(looks) % len(steps_mm)]
     return [sighting for look in looks for sighting in look.sightings], [
         h for look in looks for h in look.hazards
@@ -50,6 +50,13 @@ def test_every_item_is_seen_once_and_whole_at_any_frame_spacing(items, steps_mm,
     sightings, _ = watch(blocks, steps_mm, speed_error)
     assert len(sightings) == len(blocks)
     assert not any(sighting.item.is_cut_off for sighting in sightings)
+
+
+@pytest.mark.parametrize("shortest_px", [10, 40])
+def test_an_item_whose_tip_was_too_short_to_notice_is_still_seen_whole(shortest_px):
+    for lead_mm in range(400, 450, 2):
+        (sighting,), _ = watch([(lead_mm, 30, 40)], [5], shortest_px=shortest_px)
+        assert not sighting.item.is_cut_off
 
 
 def test_an_item_is_placed_in_belt_millimetres():
@@ -78,3 +85,12 @@ def test_a_thing_longer_than_the_view_is_counted_once_and_all_of_it_is_kept_from
 def test_belt_that_passed_unseen_is_kept_from_the_gates():
     _, hazards = watch([(700, 20, 40)], [400])
     assert any(hazard.lead_mm <= 250 and hazard.tail_mm >= 400 for hazard in hazards)
+
+
+def test_a_frame_past_the_limit_of_items_counts_none_and_keeps_the_gates_shut():
+    frame, view = np.full((1200, 1200, 3), 230, np.uint8), View((1200, 1200), 0.5, 600)
+    frame[(np.indices((1200, 1200)) % 20 < 11).all(axis=0)] = (30, 100, 50)
+    look = BeltWatcher(600).look(
+        Scene(frame, Backdrop(np.full((2, 2, 3), 230, np.uint8), view.frame_px), view, 0, 5)
+    )
+    assert (look.is_swamped, look.sightings, look.hazards[-1]) == (True, [], (0, 600, 0, 600))

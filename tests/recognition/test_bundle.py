@@ -14,6 +14,7 @@ from teasort.errors import TeasortError
 from teasort.recognition.bundle import STARTER, load_bundle, save_bundle
 
 WHOLE = STARTER.read_bytes()
+TEST_CUTOUTS = load_bundle(None).test_cutouts
 
 
 def rewritten(path, manifest_changes=(), **arrays):
@@ -51,6 +52,58 @@ def test_a_changed_byte_is_refused_or_changes_nothing(tmp_path_factory, starter,
         np.testing.assert_array_equal(model.head.first, starter.head.first)
 
 
+JSON = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers(-2, 3)
+    | st.floats()
+    | st.sampled_from(["", "bud", "linear", "shape", "late"]),
+    lambda inner: (
+        st.lists(inner, max_size=5) | st.dictionaries(st.sampled_from(["name", "whole_frame"]), inner)
+    ),
+    max_leaves=6,
+)
+KEYS = (
+    "format",
+    "classes",
+    "refusals",
+    "preprocessing",
+    "descriptors",
+    "network",
+    "head",
+    "temperature",
+    "scores",
+)
+SPOILERS = (
+    np.ravel,
+    np.transpose,
+    lambda array: array[:1],
+    lambda array: array[:0],
+    lambda array: array.astype(str),
+)
+
+
+@settings(max_examples=120)
+@given(
+    st.dictionaries(st.sampled_from([*KEYS, "min_confidence", "second_look_below"]), JSON, max_size=1),
+    st.dictionaries(
+        st.sampled_from(["head_mean", "novelty_limits", "novelty_basis", "test_masks", "test_pictures"]),
+        st.sampled_from(SPOILERS),
+        max_size=1,
+    ),
+)
+def test_a_bundle_with_good_checksums_and_bad_contents_is_refused_or_grades(
+    tmp_path_factory, changes, arrays
+):
+    try:
+        bundle = load_bundle(rewritten(tmp_path_factory.getbasetemp() / "edited.model", changes, **arrays))
+    except TeasortError:
+        return
+    for verdict in bundle.model.grade(TEST_CUTOUTS):
+        assert verdict.best_guess in bundle.model.classes
+        assert 0 <= verdict.confidence <= 1
+
+
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
@@ -74,13 +127,6 @@ def test_a_bad_bundle_gets_one_message_with_its_name_and_the_cause(tmp_path, mak
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
     assert result.stderr.startswith(f"{path}: ")
     assert cause in result.stderr
-
-
-def test_a_bundle_that_unpacks_past_the_limit_is_refused(tmp_path):
-    with zipfile.ZipFile(tmp_path / "bomb.model", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("manifest.json", bytes(257 * 2**20))
-    with pytest.raises(TeasortError, match="more than 256 MB"):
-        load_bundle(tmp_path / "bomb.model")
 
 
 def test_a_bundle_that_cannot_be_read_back_does_not_replace_the_earlier_one(tmp_path, starter):

@@ -1,15 +1,10 @@
-"""Sort a recording twice, as it was set up and with a change, and say what differs."""
+"""Sort a recording again, as it was set up and with a change."""
 
-from collections import Counter
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
-
-import numpy as np
 
 from teasort.alarms import Alarms
-from teasort.arrays import Array
-from teasort.capture.recording import Recording
+from teasort.arrays import Picture
+from teasort.capture.recording import Moment, Recording
 from teasort.config.checks import Problem, check_model, check_view
 from teasort.config.reading import load_config, refuse, require_belt
 from teasort.config.settings import Config
@@ -22,19 +17,9 @@ from teasort.recognition.model import Model
 from teasort.simulation.scoring import RaisedAlarms
 from teasort.simulation.virtual import VirtualGates
 from teasort.station.assembly import make_sorter
-from teasort.terminal import counted, print_table, progress
+from teasort.terminal import progress
 
-NOT_SEEN = "not seen"
-
-_SAME_PLACE = 0.02  # of the view's length
-_LONGEST_APART_S = 2
-
-
-class Replay(NamedTuple):
-    config: Config
-    records: list[ItemRecord]
-    alarms: RaisedAlarms
-    positions_mm: dict[float, float]  # of the belt, at each frame's time
+_SLOWEST_RUN_OUT = 4  # times as long as the last items would take at the rated speed
 
 
 class _RecordedEncoder:
@@ -72,81 +57,43 @@ def with_changes(
     return config, model
 
 
-def replay(recording: Recording, config: Config, model: Model) -> Replay:
-    """Each frame arrives when it did, and grading takes no time."""
-    moments, heading, result = recording.moments, recording.heading, Replay(config, [], RaisedAlarms(), {})
-    ledger, alarms = Ledger(result.records.append), Alarms(result.alarms.note)
-    sorter = make_sorter(config, model, heading.frame_px, heading.readout_s, ledger, alarms)
-    encoder = _RecordedEncoder([tick for moment in moments for tick in moment.ticks])
-    gates = VirtualGates(config, encoder if config.encoder else None, moments[0].exposed_s)
-    for index, moment in enumerate(progress(moments, "Replaying")):
-        sorter.hear(moment.ticks if config.encoder else [], moment.triggers_s, moment.heard_s)
-        frame = Frame(moment.exposed_s, partial(recording.frame, index), is_chosen=True)
-        pulses = sorter.see(frame, moment is moments[-1])
-        result.positions_mm[moment.exposed_s] = sorter.lookout.odometer.position_mm(moment.exposed_s)
-        gates.obey(Orders(pulses, sorter.take_fixes(), alarms.stop_firing), moment.heard_s + POLL_S)
-        ledger.settle(gates.schedule.take_outcomes())
-    gates.run_out(ledger, config.farthest_mm / config.belt.speed_mm_s * 4)
-    return result
+class Replay:
+    """One sorter on a recording. Each frame arrives when it did, and grading takes no time."""
 
+    def __init__(self, recording: Recording, config: Config, model: Model) -> None:
+        self.config, self.view = config, config.view(recording.heading.frame_px)
+        self.records: list[ItemRecord] = []
+        self.alarms = RaisedAlarms()
+        self.positions_mm: dict[float, float] = {}  # of the belt, at each frame's time
+        ledger, alarms = Ledger(self.records.append), Alarms(self.alarms.note)
+        self._sorter = make_sorter(
+            config, model, self.view.frame_px, recording.heading.readout_s, ledger, alarms
+        )
+        encoder = _RecordedEncoder([tick for moment in recording.moments for tick in moment.ticks])
+        self._gates = VirtualGates(
+            config, encoder if config.encoder else None, recording.moments[0].exposed_s
+        )
 
-def changes(before: Replay, after: Replay, frame_px: tuple[int, int]) -> Counter[tuple[str, str]]:
-    """How many items had each pair of fates. Items are paired by where they lie on the belt."""
-    before, after = (
-        each._replace(records=sorted(each.records, key=lambda r: r.seen_s)) for each in (before, after)
-    )
-    places, other_places = (_places_mm(each, before, frame_px) for each in (before, after))
-    times_s = np.array([record.seen_s for record in after.records])
-    pairs, is_unpaired = Counter[tuple[str, str]](), np.ones(len(after.records), bool)
-    for record, place in zip(before.records, places, strict=True):
-        near = np.arange(*times_s.searchsorted(record.seen_s + np.array([-1, 1]) * _LONGEST_APART_S))
-        apart_mm = np.where(is_unpaired[near], np.abs(other_places[near] - place), np.inf)
-        if near.size and apart_mm.min() < _SAME_PLACE * before.config.view(frame_px).length_mm:
-            is_unpaired[partner := near[apart_mm.argmin()]] = False
-            pairs[fate(record), fate(after.records[partner])] += 1
-        else:
-            pairs[fate(record), NOT_SEEN] += 1
-    pairs.update((NOT_SEEN, fate(after.records[index])) for index in np.flatnonzero(is_unpaired))
-    return pairs
-
-
-def fate(record: ItemRecord) -> str:
-    if record.verdict.grade is None:
-        return f"refused: {record.reason}"
-    return f"{record.verdict.grade}, {record.reason or ('end bin' if record.pin is None else 'gated')}"
-
-
-def print_replays(before: Replay, after: Replay | None, frame_px: tuple[int, int]) -> None:
-    replays = {"As recorded": before} | ({"Changed": after} if after else {})
-    counts = [Counter(map(fate, each.records)) for each in replays.values()]
-    print_table(
-        ("Fate", *replays),
-        [(name, *(each[name] for each in counts)) for name in sorted(sum(counts, Counter()))],
-    )
-    for title, each in replays.items():
-        if each.alarms:
-            print(f"{title}, with alarms: {', '.join(each.alarms)}")
-    if after:
-        moves = {
-            pair: items
-            for pair, items in changes(before, after, frame_px).most_common()
-            if pair[0] != pair[1]
-        }
-        if moves:
-            print_table(
-                ("Change", "Items"), [(f"{old} -> {new}", items) for (old, new), items in moves.items()]
+    def see(self, moment: Moment, picture: Picture, is_last: bool) -> None:
+        sorter, gates, lookout = self._sorter, self._gates, self._sorter.lookout
+        sorter.hear(moment.ticks if self.config.encoder else [], moment.triggers_s, moment.heard_s)
+        pulses = sorter.see(Frame(moment.exposed_s, lambda: picture, is_chosen=True), is_last)
+        self.positions_mm[moment.exposed_s] = lookout.odometer.position_mm(moment.exposed_s)
+        gates.obey(Orders(pulses, sorter.take_fixes(), lookout.alarms.stop_firing), moment.heard_s + POLL_S)
+        sorter.ledger.settle(gates.schedule.take_outcomes())
+        if is_last:
+            gates.run_out(
+                sorter.ledger, _SLOWEST_RUN_OUT * self.config.farthest_mm / self.config.belt.speed_mm_s
             )
-        print(f"{sum(moves.values())} of {counted(len(before.records), 'item')} would fare differently.")
+            self.records.sort(key=lambda record: record.seen_s)
 
 
-def _places_mm(own: Replay, standard: Replay, frame_px: tuple[int, int]) -> Array:
-    """Each item's middle as mark + 1j * across, by the scale and the belt positions of `standard`."""
-    view, scale = own.config.view(frame_px), standard.config.camera.mm_per_px / own.config.camera.mm_per_px
-    corner_mm = 1j * view.belt_start_px * view.mm_per_px
-    return np.array(
-        [
-            standard.positions_mm[record.seen_s]
-            + scale * (corner_mm + np.dot(record.in_view, (0.5, 0.5, 0.5j, 0.5j)))
-            for record in own.records
-        ]
-    )
+def replay(recording: Recording, change: tuple[Config, Model] | None) -> list[Replay]:
+    """As it was recorded, and then with the change. They go in step, since decoding is most of the work."""
+    setups = [(recording.heading.settings, recording.bundle.model), *([change] if change else [])]
+    replays = [Replay(recording, *setup) for setup in setups]
+    for index, moment in enumerate(progress(recording.moments, "Replaying")):
+        picture = recording.frame(index)
+        for each in replays:
+            each.see(moment, picture, moment is recording.moments[-1])
+    return replays

@@ -88,10 +88,10 @@ def replay(
     config: Annotated[Path | None, typer.Option(help="Try this configuration.")] = None,
 ) -> None:
     """Try another model or configuration on a recording."""
+    from teasort.capture.comparison import print_replays
     from teasort.capture.recording import open_recording
-    from teasort.capture.replay import print_replays, replay, with_changes
+    from teasort.capture.replay import replay, with_changes
 
     with open_recording(recording) as recorded:
         changed = with_changes(recorded, config, model) if config or model else None
-        before = replay(recorded, recorded.heading.settings, recorded.bundle.model)
-        print_replays(before, changed and replay(recorded, *changed), recorded.heading.frame_px)
+        print_replays(*replay(recorded, changed))

@@ -15,6 +15,7 @@ _SHORTEST_STEP, _LONGEST_STEP = 0.1, 0.3  # of the view's length between two fra
 _REST_S = 0.25  # between checks that agree
 _TOLERANCE, _TOLERANCE_MM = 0.05, 1.5
 _IN_A_ROW = 3
+_LEAP = 1.5  # times the expected travel, which is believed only the second time running
 _LEAST_MATCH = 0.7
 _CLEAR_ENERGY = 1e5  # about that of one small item
 _NOISE_LEVELS = 12
@@ -39,6 +40,7 @@ class Speedometer:
         self._fixtures: Array | float = 0.0
         self._rest_until_s = -np.inf
         self._against_verdict = 0
+        self._has_leapt = False
         self.sees_standstill = False  # although the odometer runs on
 
     def wants_frame(self, exposed_s: float, is_read_anyway: bool) -> bool:
@@ -59,6 +61,10 @@ class Speedometer:
             expected_mm = position_mm - odometer.position_mm(previous[0])
             before, after = (np.maximum(own - 1.2 * self._fixtures, 0) for own in (previous[1], marks))
             moved_mm = self._measure(before, after, expected_mm)
+            had_leapt = self._has_leapt
+            self._has_leapt = moved_mm is not None and moved_mm > _LEAP * expected_mm > _LEAP * _TOLERANCE_MM
+            if self._has_leapt and not had_leapt:
+                moved_mm = None  # a running belt does not leap, so this may be one item taken for another
             # What a moving belt leaves in place is no part of it.
             if moved_mm is None or moved_mm > _TOLERANCE_MM:
                 self._fixtures += 0.2 * (np.minimum(marks, previous[1]) - self._fixtures)
@@ -109,9 +115,14 @@ class Speedometer:
         if abs(best - expected) > 1 and match[expected] > 0.85 * match[best]:
             return None  # a stalk that lies along the belt matches itself at any shift
         low, top, high = match[best - 1 : best + 2]
-        if staying[best] < 0.25 * staying[1] and stayed[best] < 0.25 * stayed[1]:
+        # The peak is a cone, and a parabola through it would lean towards whole samples.
+        moved_mm = float(step_mm * (best - 1 + (high - low) / (2 * (top - min(low, high)) + 1e-9)))
+        shared = (staying[best] / (staying[1] + 1), stayed[best] / (stayed[1] + 1))
+        if max(shared) < 0.25:
             return None  # a chance likeness between what is leaving and what is arriving
-        return float(step_mm * (best - 1 + (high - low) / (2 * (2 * top - low - high) + 1e-9)))
+        if min(shared) < 0.5 and abs(moved_mm - expected_mm) > 0.02 * expected_mm:
+            return None  # the tip of an item at the edge is too little to tell of a change
+        return moved_mm
 
     def _judge(self, moved_mm: float, expected_mm: float, taken_s: float) -> None:
         disagrees = not abs(moved_mm - expected_mm) <= _TOLERANCE * expected_mm + _TOLERANCE_MM

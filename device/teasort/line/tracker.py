@@ -37,5 +37,6 @@ class Tracker:
             for known in self._known
         )
 
-    def touches(self, part: Footprint) -> bool:
-        return any(part.overlaps(known) for known in self._known)
+    def touches(self, part: Footprint, slip_mm: float = 0) -> bool:
+        reaching = part._replace(lead_mm=part.lead_mm - slip_mm)
+        return any(reaching.overlaps(known) for known in self._known)

@@ -101,7 +101,9 @@ class BeltWatcher:
         # Whatever starts before this mark may have left the view by the next look.
         now_or_never_mm = math.inf if is_last else position_mm + _LONGEST_STRIDE * length_mm
         far_mm = length_mm * (1 if self.settled_to_mm < now_or_never_mm else _SEARCH_LINE)
-        near_mm = min(self.settled_to_mm - position_mm, far_mm) - slip_mm - abs(scene.view.skew_mm) / 2
+        # The last search passed over a tip that was still shorter than any item, so go back that far too.
+        overlap_mm = slip_mm + scene.shortest_px * scene.view.mm_per_px + abs(scene.view.skew_mm) / 2
+        near_mm = min(self.settled_to_mm - position_mm, far_mm) - overlap_mm
         window = scene.view.window(max(near_mm, 0), far_mm)
         searched = scene.footprint(window)
         inner = searched._replace(
@@ -138,7 +140,7 @@ class BeltWatcher:
             item, footprint = sighting.item, sighting.footprint
             is_leaving = footprint.lead_mm < inner.lead_mm
             is_fragment = item is not None and item.area_px < _FRAGMENT_SHARE * largest_px
-            if is_fragment or (is_leaving and self._tracker.touches(footprint)):
+            if is_fragment or (is_leaving and self._tracker.touches(footprint, slip_mm)):
                 look.hazards.append(footprint)
             elif not self._tracker.matches(footprint, slip_mm):
                 if item and (is_leaving or footprint.tail_mm > inner.tail_mm):

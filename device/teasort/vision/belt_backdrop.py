@@ -17,7 +17,7 @@ def without_weave(picture: Picture, weave_px: float) -> Picture:
 
 
 class BeltBackdrop:
-    """Follows flicker at once, and slower changes in the light as a running median at each point."""
+    """Follows flicker and tint at once, and slower changes in the light as a running median at each point."""
 
     def __init__(self, picture: Picture, is_dark: bool) -> None:
         rows, columns = picture.shape[:2]
@@ -35,8 +35,8 @@ class BeltBackdrop:
 
     def update(self, picture: Picture) -> Backdrop:
         sample = cv2.resize(picture, self._samples).astype(np.float32) + 0.5
-        ratios = np.sort((sample[::3, ::3, 1] / self._field[::3, ::3, 1]).ravel())
-        gain = float(ratios[len(ratios) // 2])
-        self._field += np.clip(sample / gain - self._field, -_STEP_LEVELS, _STEP_LEVELS)
-        colour = cv2.convertScaleAbs(cv2.blur(self._field, (3, 3)), alpha=gain)
+        ratios = np.sort((sample[::3, ::3] / self._field[::3, ::3]).reshape(-1, 3), axis=0)
+        gains = ratios[len(ratios) // 2]
+        self._field += np.clip(sample / gains - self._field, -_STEP_LEVELS, _STEP_LEVELS)
+        colour = cv2.convertScaleAbs(cv2.transform(cv2.blur(self._field, (3, 3)), np.diag(gains)))
         return Backdrop(colour, self._size_px, self._is_dark)

@@ -46,6 +46,7 @@ def measure_contrast(picture: Picture, bare: Picture, on_dark: bool) -> Contrast
     colour = cv2.addWeighted(cv2.subtract(warm, low), 1, blueness, 0.25, 0)
     tint = cv2.divide(colour, _plus(high, _NOISE_FLOOR), scale=255)
     if on_dark:
+        tint &= _above(high, PAPER)  # what is darker still in every channel is a shadow, whatever its hue
         return Contrast(
             tint, _plus(low, -PAPER), cv2.max(_plus(high, -PAPER), colour), blueness, greenness, True
         )
