@@ -6,7 +6,7 @@ import shlex
 from collections import Counter
 
 from daemons import Daemon, line_settings
-from support import ROOT, run
+from support import ROOT, run, write_practice_set
 from teasort.config.reading import load_config
 from teasort.recognition.bundle import load_bundle
 from teasort.simulation.feed import feed_items
@@ -19,7 +19,11 @@ def checklist():
     return [shlex.split(line) for line in lines if line]
 
 
-def test_from_the_box_to_a_report_that_matches_the_belt(tmp_path, practice):
+def test_from_the_box_to_a_report_that_matches_the_belt(tmp_path):
+    # Three kinds that look unlike stand for the grades, so that 28 of each are enough to learn them.
+    tea = write_practice_set(tmp_path / "tea", ("bud", "loose_leaf", "coarse"), photos=3, items=4, seed=0)
+    (tea / "loose_leaf").rename(tea / "bud_1_leaf")
+    (tea / "coarse").rename(tea / "bud_2_leaves")
     truth = (
         ("mm_per_px = 0.2", "mm_per_px = 0.22"),
         ("= 400", "= 450"),
@@ -27,7 +31,7 @@ def test_from_the_box_to_a_report_that_matches_the_belt(tmp_path, practice):
     )
     rate = ("items_per_s = 4", "items_per_s = 7")
     (tmp_path / "true.toml").write_text(line_settings(*truth))
-    feed = f'[simulation]\nseconds = 4\ntruth = "true.toml"\nitems = "{practice}"'
+    feed = f'[simulation]\nseconds = 4\ntruth = "true.toml"\nitems = "{tea}"'
     daemon = Daemon(tmp_path, line_settings(rate, extra=feed))
     for words in checklist():
         if words[0] == "systemctl":
