@@ -5,8 +5,9 @@ from pathlib import Path
 
 from benchmarks.common import tree_memory_mb
 from teasort.alarms import Alarms
-from teasort.config.reading import load_line
+from teasort.config.reading import load_config
 from teasort.line.ledger import Ledger
+from teasort.recognition.bundle import load_bundle
 from teasort.simulation.virtual import VirtualGates, VirtualWorld, drive
 from teasort.station.assembly import make_sorter
 
@@ -14,7 +15,7 @@ HOURS = 8
 
 
 def main() -> None:
-    config, bundle = load_line(Path(__file__).parents[1] / "systemd" / "simulated.toml")
+    config, bundle = load_config(Path(__file__).parents[1] / "systemd" / "simulated.toml"), load_bundle(None)
     gates, ledger = VirtualGates(config, None), Ledger(lambda record: None)
 
     class Shift(VirtualWorld):

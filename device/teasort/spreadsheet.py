@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from teasort.errors import TeasortError
-from teasort.files import replacing
+from teasort.files import replacing, require_writable
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -15,6 +15,8 @@ def require_csv_name(path: Path | None) -> None:
     """`--csv *.jpg` must not overwrite the first photo."""
     if path and path.suffix.lower() != ".csv":
         raise TeasortError(f"{path}: the name after --csv must end in .csv")
+    if path:
+        require_writable(path.parent)
 
 
 def write_csv(path: Path, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

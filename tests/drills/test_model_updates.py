@@ -7,10 +7,11 @@ import pytest
 
 from daemons import Daemon, line_settings
 from support import run, wait_until
-from teasort.config.reading import load_line
+from teasort.config.reading import load_config
 from teasort.errors import TeasortError
 from teasort.recognition.bundle import load_bundle, save_bundle
 from teasort.service.model_store import ModelStore
+from teasort.service.updates import ModelUpdates
 
 SETTINGS = line_settings()
 STARTER = load_bundle(None)
@@ -96,7 +97,7 @@ def test_naming_another_model_in_the_configuration_outranks_an_installed_one(tmp
 def test_a_new_starter_in_an_upgrade_does_not_displace_an_installed_model(tmp_path, monkeypatch):
     installed, _ = (variant(tmp_path / f"{n}.model", min_confidence=n / 10) for n in (6, 7))
     (tmp_path / "line.toml").write_text(SETTINGS)
-    config = load_line(tmp_path / "line.toml")[0]
+    config = load_config(tmp_path / "line.toml")
     ModelStore(config).install(tmp_path / "6.model")
     monkeypatch.setattr("teasort.service.model_store.STARTER", tmp_path / "7.model")
     assert ModelStore(config).find_model()[0].fingerprint == installed
@@ -104,7 +105,7 @@ def test_a_new_starter_in_an_upgrade_does_not_displace_an_installed_model(tmp_pa
 
 def test_a_model_too_slow_for_the_line_or_made_for_whole_frames_is_refused(tmp_path, monkeypatch):
     (tmp_path / "line.toml").write_text(SETTINGS)
-    store = ModelStore(load_line(tmp_path / "line.toml")[0])
+    store = ModelStore(load_config(tmp_path / "line.toml"))
     variant(tmp_path / "whole.model", whole_frame=True)
     with pytest.raises(TeasortError, match="whole frames"):
         store.install(tmp_path / "whole.model")
@@ -113,3 +114,29 @@ def test_a_model_too_slow_for_the_line_or_made_for_whole_frames_is_refused(tmp_p
     with pytest.raises(TeasortError, match="too slow for 4 a second"):
         store.install(tmp_path / "slow.model")
     assert store.choice().active is None
+
+
+def test_rollback_returns_from_a_configured_model_to_the_one_that_ran_before_it(tmp_path):
+    (path := tmp_path / "line.toml").write_text(SETTINGS)
+    for name, limit in (("a", 0.51), ("b", 0.52)):
+        last = variant(tmp_path / f"{name}.model", min_confidence=limit)
+        ModelStore(load_config(path)).install(tmp_path / f"{name}.model")
+    configured = variant(tmp_path / "c.model", min_confidence=0.53)
+    path.write_text(f'model = "c.model"\n{SETTINGS}')
+    store = ModelStore(load_config(path))
+    assert [store.roll_back().fingerprint for _ in range(2)] == [last, configured]
+    (tmp_path / "state/models/choice.json").write_text("{")
+    assert "installed model is unknown" in store.find_model()[1]
+
+
+def test_installing_the_same_model_again_reaches_the_daemon(tmp_path):
+    (tmp_path / "line.toml").write_text(SETTINGS)
+    store, fingerprint = (
+        ModelStore(load_config(tmp_path / "line.toml")),
+        variant(tmp_path / "a.model", min_confidence=0.51),
+    )
+    store.install(tmp_path / "a.model")
+    updates = ModelUpdates(store)
+    assert updates.poll() is None
+    store.install(tmp_path / "a.model")
+    assert updates.poll().fingerprint == fingerprint

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import EXAMPLE, ROOT, run
-from teasort.config.reading import check_line, load_line, read_settings
+from teasort.config.reading import check_line, load_config, read_settings
 from teasort.config.settings import AnyConfig, Section
 from teasort.errors import TeasortError
 from teasort.recognition.bundle import load_bundle
@@ -73,7 +73,7 @@ def test_every_problem_is_reported_together_before_any_pin_is_touched(tmp_path):
 
 def test_a_gate_takes_what_it_leaves_out_from_the_valves(tmp_path):
     (tmp_path / "line.toml").write_text(EXAMPLE.read_text().replace("pins = [22]", "pins = [22]\nlag_ms = 4"))
-    valves = load_line(tmp_path / "line.toml")[0].layout().valves
+    valves = load_config(tmp_path / "line.toml").layout().valves
     assert [(valve.lag_s, valve.pulse_s) for valve in valves] == [
         (0.01, 0.025),
         (0.004, 0.025),
@@ -84,15 +84,15 @@ def test_a_gate_takes_what_it_leaves_out_from_the_valves(tmp_path):
 def test_a_file_from_notepad_reads_the_same_or_says_why_not(tmp_path):
     path, text = tmp_path / "line.toml", EXAMPLE.read_text()
     path.write_text(text)
-    clean = load_line(path)[0]
+    clean = load_config(path)
     path.write_text(text, encoding="utf-8-sig", newline="\r\n")
-    assert load_line(path)[0] == clean
+    assert load_config(path) == clean
     path.write_text(text, encoding="utf-16")
     with pytest.raises(TeasortError, match="not UTF-8"):
-        load_line(path)
+        load_config(path)
     path.write_text(text.replace("0.2", "0,2"))
     with pytest.raises(TeasortError, match=r"line \d+.*decimal point"):
-        load_line(path)
+        load_config(path)
 
 
 def all_keys():

@@ -1,5 +1,6 @@
 """Test pulses, dry runs, collecting, recording and replay, beside a daemon and without one."""
 
+import os
 import re
 import signal
 import subprocess
@@ -43,13 +44,31 @@ def test_a_test_pulse_fires_one_pin_on_a_standing_belt_unless_paused(tmp_path):
 
 
 def test_a_dry_run_grades_and_fires_nothing(tmp_path):
-    daemon = Daemon(tmp_path, line_settings()).start("--dry-run")
+    daemon = Daemon(tmp_path, line_settings(('"bud_1_leaf"', '"a grade that the starter lacks"'))).start(
+        "--dry-run"
+    )
     wait_until(lambda: [words[-1] for words in daemon.items()].count("dry_run") >= 2)
     assert "fires nothing" in daemon.ask("gate", "bud").stderr
+    daemon.configure(line_settings(("width_mm", "widht_mm")))
+    assert daemon.ask("status").stdout.startswith("Dry run")
     daemon.stop()
     daemon.__exit__()
     assert daemon.changes
     assert not any(level for _, _, level in daemon.changes)
+
+
+def test_a_daemon_stops_when_its_terminal_is_lost(tmp_path):
+    (tmp_path / "line.toml").write_text(line_settings())
+    near, far = os.openpty()
+    process = subprocess.Popen([command("teasort"), "run", "--config", tmp_path / "line.toml"], stderr=far)
+    try:
+        wait_until(lambda: b"sorting" in os.read(near, 4096))
+        os.close(near)
+        process.send_signal(signal.SIGHUP)
+        assert process.wait(20) in (0, 120)  # Python's own code for output that it could not flush
+    finally:
+        process.kill()
+        os.close(far)
 
 
 def test_a_batch_collected_beside_the_daemon_is_not_gated_and_ends_at_ctrl_c(tmp_path):
@@ -58,9 +77,11 @@ def test_a_batch_collected_beside_the_daemon_is_not_gated_and_ends_at_ctrl_c(tmp
         words = [command("teasort"), "collect", "../x", "--config", daemon.config]
         collector = subprocess.Popen(words, cwd=tmp_path, stdout=subprocess.PIPE, text=True)
         wait_until(lambda: len(list(tmp_path.glob("photos/*/2*.png"))) >= 4)
+        daemon.process.send_signal(signal.SIGHUP)  # a reload must wait, or the gates would fire on the batch
+        wait_until(lambda: len(list(tmp_path.glob("photos/*/2*.png"))) >= 8)
         collector.send_signal(signal.SIGINT)
         saved = int(re.search(r"Saved (\d+)", collector.communicate(timeout=20)[0])[1])
-        daemon.wait_for_log("collecting has ended")
+        daemon.wait_for_log("sorting", 2)
         daemon.wait_for_pulse()
         daemon.stop()
         assert {name: len(paths) for name, paths in photos_by_class(tmp_path / "photos").items()} == {

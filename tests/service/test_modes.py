@@ -9,7 +9,7 @@ import pytest
 from benchmarks.common import split
 from daemons import Daemon, line_settings
 from support import ROOT, lay_out, sheet_of_each_class, sprites, wait_until
-from teasort.config.reading import load_line
+from teasort.config.reading import load_config
 from teasort_trainer.training import FitOptions, train
 
 STILL = """
@@ -39,7 +39,7 @@ def drive(folder, lines):
 
 @pytest.mark.parametrize("name", ["teasort.toml", "still.toml", "simulated.toml"])
 def test_the_example_configurations_are_valid(name):
-    assert load_line(ROOT / "systemd" / name)[0].layout().valves
+    assert load_config(ROOT / "systemd" / name).layout().valves
 
 
 def test_a_bouncing_button_grades_one_frame_and_pulses_an_output_for_a_grade_in_it(tmp_path):

@@ -22,6 +22,7 @@ Features = Annotated[str | None, typer.Option(help="Descriptors, with commas bet
 NetworkSource = Annotated[
     str | None, typer.Option("--network", help="A timm name, its folder, a .tflite file, or none.")
 ]
+NetworkRange = Annotated[tuple[float, float], typer.Option(help="Black and white, for your own .tflite.")]
 WholeFrame = Annotated[bool, typer.Option("--whole-frame", help="Each picture is one item, as patches are.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
 
@@ -42,9 +43,7 @@ def fit(
     features: Features = None,
     whole_frame: WholeFrame = False,
     network: NetworkSource = None,
-    network_range: Annotated[
-        tuple[float, float], typer.Option(help="Black and white, for your own .tflite.")
-    ] = (0, 1),
+    network_range: NetworkRange = (0, 1),
     budget_ms: Annotated[float, typer.Option(min=0, help="For one item, on a fast x86 core.")] = 0.5,
     min_confidence: Annotated[
         float | None, typer.Option(min=0, max=1, help="Refuse below it.  [default: 0.6]")
@@ -107,6 +106,7 @@ def cluster(
     features: Features = None,
     algorithm: Algorithm = Algorithm.GK,
     network: NetworkSource = None,
+    network_range: NetworkRange = (0, 1),
     seed: Seed = 0,
 ) -> None:
     """Copy unlabelled photos into groups that look alike, ready to be named."""
@@ -116,7 +116,7 @@ def cluster(
     from teasort_trainer.training import choose_network
 
     names = parse_descriptors(features)
-    net = choose_network(network, names)
+    net = choose_network(network, names, network_range)
     choices = [names] if names else descriptor_choices(net, whole_frame)
     recipe = Recipe(
         tuple(name for choice in choices for name in choice), net, whole_frame, seed, 1, makes_pairs=False
@@ -134,6 +134,7 @@ def compare(
     whole_frame: WholeFrame = False,
     splits: Annotated[int, typer.Option(min=1, max=100, help="Random splits to average.")] = 5,
     network: NetworkSource = None,
+    network_range: NetworkRange = (0, 1),
     seed: Seed = 0,
 ) -> None:
     """Make the three papers' tables and plots on your photos."""
@@ -145,7 +146,13 @@ def compare(
         raise TeasortError(f"{output}: the name after -o must end in .html")
     sources = photo_files(folder)
     for section in compare_methods(
-        sources, folder.absolute().name, output, choose_network(network, ()), whole_frame, splits, seed
+        sources,
+        folder.absolute().name,
+        output,
+        choose_network(network, (), network_range),
+        whole_frame,
+        splits,
+        seed,
     ):
         print(section.title)
         print_table(*section.tables[0])

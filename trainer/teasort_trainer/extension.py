@@ -7,7 +7,7 @@ import numpy as np
 
 from teasort.errors import TeasortError
 from teasort.photos.classes import FOREIGN, TOUCHING
-from teasort.recognition.bundle import load_bundle, save_bundle
+from teasort.recognition.bundle import TRAINED_ON, load_bundle, save_bundle
 from teasort.recognition.heads.dictionary import Dictionaries
 from teasort.terminal import complain
 from teasort_trainer.dataset import prepare_dataset
@@ -52,5 +52,9 @@ def add_classes(model_path: Path, folder: Path, output: Path, seed: int) -> tupl
         novelty=replace(old, **{key: np.vstack([getattr(old, key), getattr(new, key)]) for key in _BY_CLASS}),
     )
     added = [*bundle.scores.get("classes_added_after_scoring", ()), *dataset.classes]
-    save_bundle(output, extended, bundle.scores | {"classes_added_after_scoring": added}, bundle.test_cutouts)
+    photos = sorted(
+        {*bundle.scores.get(TRAINED_ON, ()), *(facts.digest for facts in dataset.examples.facts.values())}
+    )
+    scores = bundle.scores | {"classes_added_after_scoring": added, TRAINED_ON: photos}
+    save_bundle(output, extended, scores, bundle.test_cutouts)
     return dataset.classes

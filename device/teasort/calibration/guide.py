@@ -42,7 +42,7 @@ def open_draft(path: Path) -> Draft:
 class Guide:
     def __init__(self, draft: Draft, bench: Bench, operator: Operator) -> None:
         self._draft, self._bench, self._operator = draft, bench, operator
-        self._is_recording = self._config.camera.source in ("video", "folder")
+        self._is_recording = self._config.camera.is_recording
         self._bare: BareBelt | None = None
 
     @property
@@ -55,6 +55,7 @@ class Guide:
         if only != "gates":
             self._attempt(self._light)
             if only != "light":
+                self._save()
                 view_before_mm = self._config.view().length_mm
                 self._belt()
                 self._keep_gates_in_place(view_before_mm)

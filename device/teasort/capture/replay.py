@@ -42,13 +42,13 @@ class _RecordedEncoder:
 def with_changes(
     recording: Recording, config_path: Path | None, model_path: Path | None
 ) -> tuple[Config, Model]:
-    """The model is the one given, or else the one that a given configuration names, or else the recorded one."""
+    """The model is the one given, or else another that a given configuration names, or else the recorded one."""
     name, config = config_path or recording.path, recording.heading.settings
     if config_path:
         config = require_belt(load_config(config_path), config_path, "replay")
-        model_path = model_path or (
-            config.model if config.model != recording.heading.settings.model else None
-        )
+        recorded = recording.heading.settings.model  # a path on another machine, so only its name tells
+        if config.model and not model_path and config.model.name != (recorded and recorded.name):
+            model_path = config.model
     model = (load_bundle(model_path) if model_path else recording.bundle).model
     problems = [*check_model(config, model), *check_view(config, recording.heading.frame_px)]
     if config.encoder and not recording.heading.settings.encoder:

@@ -65,6 +65,7 @@ def simulate(
     as_json: JsonOption = False,
 ) -> None:
     """Run a line against known truth, and score its bins."""
+    from teasort.service.model_store import find_model
     from teasort.simulation.realtime import run_realtime
     from teasort.simulation.setup import simulated_line
     from teasort.simulation.summary import print_score
@@ -73,7 +74,14 @@ def simulate(
     if realtime and slowdown != 1:
         raise TeasortError("--slowdown works on virtual time only; leave out --realtime")
     line, bundle = simulated_line(
-        config, model, rate, items=items, seconds=seconds, seed=seed, scatter=scatter or None
+        config,
+        model,
+        rate,
+        lambda line: find_model(line)[0],
+        items=items,
+        seconds=seconds,
+        seed=seed,
+        scatter=scatter or None,
     )
     trial = run_realtime(line, bundle.model) if realtime else run_virtual(line, bundle.model, slowdown)
     if as_json:

@@ -32,11 +32,11 @@ def run(
 
 def status(config: ConfigOption = INSTALLED_CONFIG, as_json: JsonOption = False) -> None:
     """Show what the running line is doing."""
-    from teasort.config.reading import load_config, require_state
+    from teasort.config.reading import load_state
     from teasort.service.control import ask_once
     from teasort.status.printing import print_status
 
-    figures = ask_once(require_state(load_config(config), "the status needs"), do="status")
+    figures = ask_once(load_state(config, "the status needs")[0], do="status")
     if as_json:
         print(json.dumps(figures))
     else:
@@ -55,7 +55,7 @@ def lot(
 
     if (name is None) == (action is LotAction.START):
         raise TeasortError('give a name after start, and only there: teasort lot start "Hill 3"')
-    with current_records(config) as records:
+    with current_records(config, must_be_saved=action in (LotAction.START, LotAction.END)) as records:
         if name is not None:
             records.start_lot(name := lot_name(name))
             print(printable(f"Lot {name} is open."))

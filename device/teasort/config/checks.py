@@ -91,13 +91,13 @@ def check_view(config: AnyConfig, frame_px: tuple[int, int]) -> Iterator[Problem
 
 def _check_camera(config: AnyConfig) -> Iterator[Problem]:
     camera = config.camera
-    if camera.source in ("video", "folder") and camera.path is None:
+    if camera.is_recording and camera.path is None:
         yield Problem("camera.path", "is missing", f"name the {camera.source} to play")
     if camera.source == "folder" and camera.frames_per_s is None:
         yield Problem("camera.frames_per_s", "is missing", "give the rate at which the frames were taken")
-    if camera.source in ("picamera", "usb", "simulated"):
+    if camera.is_real or camera.source == "simulated":
         yield from check_view(config, (camera.width_px, camera.height_px))
-    if camera.source in ("picamera", "usb") and camera.exposure_us is None:
+    if camera.is_real and camera.exposure_us is None:
         yield Problem(
             "camera.exposure_us", "is missing", "give one at which the bare background reads about 220"
         )
@@ -108,9 +108,6 @@ def _check_camera(config: AnyConfig) -> Iterator[Problem]:
     elif isinstance(config, Config) and exposure_s * config.belt.speed_mm_s > LONGEST_SMEAR_MM:
         remedy = f"use {1e6 * LONGEST_SMEAR_MM // config.belt.speed_mm_s:.0f} or less, with more light"
         yield Problem("camera.exposure_us", f"items would smear by more than {LONGEST_SMEAR_MM:g} mm", remedy)
-    for key in ("trace", "inputs"):
-        if getattr(config.gpio, key) and config.gpio.driver == "lgpio":
-            yield Problem(f"gpio.{key}", "is for mock pins only", 'remove it, or set gpio.driver = "mock"')
 
 
 def _check_still(config: StillConfig) -> Iterator[Problem]:
@@ -131,7 +128,7 @@ def _check_position(config: Config) -> Iterator[Problem]:
         )
     if encoder.source == "gpio" and encoder.pin is None:
         yield Problem("encoder.pin", "is missing", "give the BCM number of the encoder's pin, from 2 to 8")
-    if encoder.source == "simulated" and config.camera.source in ("picamera", "usb"):
+    if encoder.source == "simulated" and config.camera.is_real:
         yield Problem("encoder.source", "a simulated encoder knows nothing of a real belt", 'use "gpio"')
     if config.belt.speed_mm_s / encoder.mm_per_pulse > _MOST_TICKS_PER_S:
         least_mm = config.belt.speed_mm_s / _MOST_TICKS_PER_S
@@ -157,6 +154,9 @@ def _pin_uses(config: AnyConfig) -> Iterator[tuple[str, int | None, bool | None]
 
 
 def _check_pins(config: AnyConfig) -> Iterator[Problem]:
+    for key in ("trace", "inputs"):
+        if getattr(config.gpio, key) and config.gpio.driver == "lgpio":
+            yield Problem(f"gpio.{key}", "is for mock pins only", 'remove it, or set gpio.driver = "mock"')
     first_use: dict[int, str] = {}
     for key, pin, active_low in _pin_uses(config):
         if not isinstance(pin, int):

@@ -14,15 +14,10 @@ from pydantic_core import ErrorDetails
 from teasort.config.checks import Problem, check_config, check_model
 from teasort.config.settings import AnyConfig, Config, Pin, Section, StillConfig
 from teasort.errors import TeasortError
-from teasort.recognition.bundle import Bundle, load_bundle
+from teasort.recognition.bundle import Bundle
 from teasort.terminal import counted
 
 _MOST_BYTES = 2**20
-
-
-def load_line(path: Path, model: Path | None = None) -> tuple[AnyConfig, Bundle]:
-    """A checked configuration and its model. `model` takes the place of the one that the file names."""
-    return check_line(read_settings(path), path, lambda config: load_bundle(model or config.model))
 
 
 def load_config(path: Path) -> AnyConfig:
@@ -30,6 +25,13 @@ def load_config(path: Path) -> AnyConfig:
     config, problems = parse_settings(read_settings(path), path)
     refuse(path, problems)
     return config
+
+
+def load_state(path: Path, task: str) -> tuple[Path, float]:
+    """The state folder and records.max_mb. A slip elsewhere in the file does not stop the daemon, so it passes here."""
+    config, problems = parse_settings(read_settings(path), path)
+    refuse(path, [problem for problem in problems if problem.key.partition(".")[0] in ("state", "records")])
+    return require_state(config, task), config.records.max_mb
 
 
 def require_belt(config: AnyConfig, path: Path, task: str) -> Config:

@@ -55,6 +55,14 @@ class CameraSettings(Section):
     readout_ms: float | None = Field(None, ge=0, le=200)
 
     @property
+    def is_recording(self) -> bool:
+        return self.source in ("video", "folder")
+
+    @property
+    def is_real(self) -> bool:
+        return isinstance(self.source, str) and not self.is_recording and self.source != "simulated"
+
+    @property
     def rate_hz(self) -> float:
         return self.frames_per_s or (60 if self.source == "simulated" else 30)
 
@@ -91,12 +99,12 @@ class TriggerSettings(Section):
 
 class ValveSettings(Section):
     kind: Literal["jet", "flap"] = "jet"
-    lag_ms: float = Field(10, ge=0, le=1000)
-    pulse_ms: float = Field(12, ge=1, le=2000)
-    min_pulse_ms: float = Field(5, ge=1, le=2000)
-    max_on_ms: float = Field(250, ge=1, le=10_000)
-    max_duty: float = Field(0.5, gt=0, le=1)
-    reach_mm: float = Field(10, ge=1, le=500)
+    lag_ms: float = Field(1000 * Valve.lag_s, ge=0, le=1000)
+    pulse_ms: float = Field(1000 * Valve.pulse_s, ge=1, le=2000)
+    min_pulse_ms: float = Field(1000 * Valve.min_pulse_s, ge=1, le=2000)
+    max_on_ms: float = Field(1000 * Valve.max_on_s, ge=1, le=10_000)
+    max_duty: float = Field(Valve.max_duty, gt=0, le=1)
+    reach_mm: float = Field(Valve.reach_mm, ge=1, le=500)
     active_low: bool = False
 
 

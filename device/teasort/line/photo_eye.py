@@ -34,7 +34,7 @@ class TriggeredWatcher:
     def look(self, scene: Scene, most_items: float = math.inf, is_last: bool = False) -> Look:
         regions = scene.regions(scene.view.window(0, scene.view.length_mm))
         extents = {scene.footprint(region.box): region for region in regions}
-        look = Look(scene.picture)
+        look, graded = Look(scene.picture), set[Footprint]()
         while self.wants_frame(scene.position_mm):
             mark_mm = self._marks_mm.popleft()
             if mark_mm < scene.position_mm:  # it went by while there was no picture
@@ -50,8 +50,8 @@ class TriggeredWatcher:
             # A shoot breaks the beam once for each leaf, and is still one item.
             if nearest and misses_mm[nearest] < _AIM_MM and not self._tracker.matches(nearest, _SLIP_MM):
                 self._tracker.remember(nearest)
+                graded.add(nearest)
                 look.sightings += map(scene.sighting, scene.items(extents[nearest]))
-        graded = [sighting.footprint for sighting in look.sightings]
-        look.hazards = [extent for extent in extents if not any(map(extent.overlaps, graded))]
+        look.hazards = [extent for extent in extents if extent not in graded]
         self._tracker.forget_before(scene.position_mm - _SLIP_MM)
         return look

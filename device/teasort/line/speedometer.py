@@ -13,7 +13,8 @@ from teasort.line.view import View
 _SAMPLES_ALONG = 128
 _SHORTEST_STEP, _LONGEST_STEP = 0.1, 0.3  # of the view's length between two frames, at the rated speed
 _REST_S = 0.25  # between checks that agree
-_TOLERANCE, _TOLERANCE_MM = 0.05, 1.5
+_TOLERANCE, _TOLERANCE_MM = 0.04, 0.5
+_STANDING_MM = 1.5
 _IN_A_ROW = 3
 _LEAP = 1.5  # times the expected travel, which is believed only the second time running
 _LEAST_MATCH = 0.7
@@ -62,14 +63,14 @@ class Speedometer:
             before, after = (np.maximum(own - 1.2 * self._fixtures, 0) for own in (previous[1], marks))
             moved_mm = self._measure(before, after, expected_mm)
             had_leapt = self._has_leapt
-            self._has_leapt = moved_mm is not None and moved_mm > _LEAP * expected_mm > _LEAP * _TOLERANCE_MM
+            self._has_leapt = moved_mm is not None and moved_mm > _LEAP * expected_mm > _LEAP * _STANDING_MM
             if self._has_leapt and not had_leapt:
                 moved_mm = None  # a running belt does not leap, so this may be one item taken for another
             # What a moving belt leaves in place is no part of it.
-            if moved_mm is None or moved_mm > _TOLERANCE_MM:
+            if moved_mm is None or moved_mm > _STANDING_MM:
                 self._fixtures += 0.2 * (np.minimum(marks, previous[1]) - self._fixtures)
             self.sees_standstill = (
-                moved_mm is not None and moved_mm < _TOLERANCE_MM < expected_mm and not self._is_source
+                moved_mm is not None and moved_mm < _STANDING_MM < expected_mm and not self._is_source
             )
             if moved_mm is not None:
                 if self._is_source and not math.isnan(moved_mm):

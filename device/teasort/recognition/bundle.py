@@ -16,7 +16,7 @@ import numpy as np
 
 from teasort.arrays import Array
 from teasort.errors import TeasortError
-from teasort.files import replacing
+from teasort.files import replacing, require_writable
 from teasort.limits import MOST_CLASSES, MOST_UNPACKED_MB
 from teasort.reasons import Reason
 from teasort.recognition.heads import HEADS
@@ -63,6 +63,7 @@ class Bundle:
 
 def require_replaceable(path: Path) -> None:
     """A slip after -o must not cost a photo."""
+    require_writable(path.parent)
     if path.is_dir() or (path.exists() and path.suffix != ".model" and not _holds_manifest(path)):
         raise TeasortError(
             f"{path}: exists and is no model; give the name of a model file, such as tea.model"

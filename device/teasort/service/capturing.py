@@ -19,9 +19,9 @@ from teasort.files import require_writable
 from teasort.line.ledger import Ledger
 from teasort.photos.classes import folder_name
 from teasort.service.control import NotRunningError, Replies, Reply, ask
+from teasort.service.live_line import LiveLine, open_line
 from teasort.service.model_store import find_model
 from teasort.service.requests import answer
-from teasort.service.station import Station, open_station
 from teasort.simulation.supplies import labels_of
 from teasort.terminal import complain, counted, printable, show_count, stop_requests
 
@@ -116,14 +116,14 @@ def _drawing_on(
 def _from_dry_run(path: Path, config: AnyConfig, task: str) -> Replies:
     stop, bundle = Event(), find_model(config)[0]
     with (
-        open_station(
+        open_line(
             path, config, bundle, Ledger(lambda record: None), Alarms(complain_of), is_dry_run=True
-        ) as station,
-        closing(answer(station, {"do": task})) as replies,
+        ) as line,
+        closing(answer(line, {"do": task})) as replies,
         ThreadPoolExecutor(1) as thread,
     ):
         first = next(replies)  # the tap is open before the first frame
-        turning = thread.submit(_turn, station, stop)
+        turning = thread.submit(_turn, line, stop)
         try:
             yield first
             yield from replies
@@ -133,9 +133,9 @@ def _from_dry_run(path: Path, config: AnyConfig, task: str) -> Replies:
             complain(f"Ended early: {fault}")  # what came until then is still worth keeping
 
 
-def _turn(station: Station, stop: Event) -> None:
+def _turn(line: LiveLine, stop: Event) -> None:
     try:
-        while not (stop.is_set() or station.loop.is_done):
-            station.turn()
+        while not (stop.is_set() or line.loop.is_done):
+            line.turn()
     finally:
-        station.end_taps()
+        line.end_taps()

@@ -1,16 +1,18 @@
 """`teasort run`: start the line, keep it going, reload it, and stop it safely."""
 
 import logging
+import os
 import signal
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from teasort.config.reading import check_line, parse_settings, read_settings
+from teasort.config.reading import check_line, load_state, read_settings
 from teasort.config.settings import AnyConfig
 from teasort.errors import TeasortError
 from teasort.recognition.bundle import Bundle
+from teasort.service.control import is_running
 from teasort.service.journal import background_logging
 from teasort.service.last_fault import save_fault
 from teasort.service.model_store import find_model
@@ -37,6 +39,7 @@ class Daemon:
     def __init__(self, config_path: Path, is_dry_run: bool = False) -> None:
         self._path, self._is_dry_run = config_path.absolute(), is_dry_run
         self._is_stopping = self._wants_reload = False
+        self._had_terminal = os.isatty(2)
         self._loader = ThreadPoolExecutor(1)  # sorting goes on while a new setup is read
         self._proven: Setup | None = None  # the last one that got as far as sorting
 
@@ -45,14 +48,22 @@ class Daemon:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: setattr(self, "_is_stopping", True))
         if hasattr(signal, "SIGHUP"):
-            signal.signal(signal.SIGHUP, lambda *_: setattr(self, "_wants_reload", True))
+            signal.signal(signal.SIGHUP, self._hang_up)
         with background_logging():
             try:
                 self._run_lines()
             except TeasortError as error:
                 if not self._is_stopping:  # or else the gate process merely got the same signal
-                    save_fault(_state_folder(self._path), _one_line(error))
+                    _keep_fault(self._path, _one_line(error))
                     raise
+            except Exception as error:
+                _keep_fault(self._path, f"crashed: {error!r}")
+                raise
+
+    def _hang_up(self, *_: object) -> None:
+        """The same signal comes when a terminal is lost, and a sorter must not run on with nobody to stop it."""
+        self._wants_reload = True
+        self._is_stopping |= self._had_terminal and not os.isatty(2)
 
     def _run_lines(self) -> None:
         setup: Setup | None = load_setup(self._path, self._is_dry_run)
@@ -75,7 +86,7 @@ class Daemon:
             return self._turn_until_told(shift)
 
     def _turn_until_told(self, shift: Shift) -> Setup | None:
-        loop = shift.station.loop
+        loop = shift.line.loop
         pinged_s, pinged_frames = 0.0, 0
         loading: Future[Setup] | None = None
         while not (self._is_stopping or loop.is_done):
@@ -92,7 +103,7 @@ class Daemon:
                     False,
                     self._loader.submit(load_setup, self._path, self._is_dry_run),
                 )
-            if loading and loading.done() and not shift.station.is_tapped:
+            if loading and loading.done() and not shift.line.is_tapped:
                 try:
                     setup = loading.result()
                 except TeasortError as error:
@@ -114,9 +125,9 @@ def _refuse_reload(error: TeasortError) -> None:
     log.error("not reloaded; the old settings stay: %s", _one_line(error))
 
 
-def _state_folder(config_path: Path) -> Path | None:
-    """As far as it can be read from a configuration that may be faulty."""
+def _keep_fault(config_path: Path, fault: str) -> None:
     with suppress(TeasortError):
-        state = parse_settings(read_settings(config_path), config_path)[0].state
-        return state if isinstance(state, Path) else None
-    return None
+        if not is_running(
+            state := load_state(config_path, "faults need")[0]
+        ):  # or the fault is only a second start
+            save_fault(state, fault)

@@ -99,7 +99,7 @@ def _numpy(config: AnyConfig) -> str:
 
 def _groups(config: AnyConfig) -> str:
     needs = {
-        "video": config.camera.source in ("picamera", "usb"),
+        "video": config.camera.is_real,
         "gpio": config.gpio.driver == "lgpio",
         "dialout": config.serial,
     }

@@ -11,8 +11,8 @@ from teasort.capture.unsure import UnsureSample
 from teasort.hardware import board
 from teasort.service.journal import Journal
 from teasort.service.last_fault import save_fault
+from teasort.service.live_line import LiveLine
 from teasort.service.model_store import ModelStore
-from teasort.service.station import Station
 from teasort.service.updates import ModelUpdates
 
 log = logging.getLogger(__name__)
@@ -24,10 +24,10 @@ _FAULT_WRITES_APART_S = 10  # a fault that comes and goes must not wear the card
 
 
 class Housekeeper:
-    def __init__(self, station: Station, journal: Journal, unsure: UnsureSample | None) -> None:
-        self._station, self._config, self._loop = station, station.config, station.loop
+    def __init__(self, line: LiveLine, journal: Journal, unsure: UnsureSample | None) -> None:
+        self._line, self._config, self._loop = line, line.config, line.loop
         self._journal, self._unsure = journal, unsure
-        self._updates = ModelUpdates(ModelStore(station.config)) if station.config.state else None
+        self._updates = ModelUpdates(ModelStore(line.config)) if line.config.state else None
         self._totals_s = time.monotonic()
         self._fault_saved_s = -float(_FAULT_WRITES_APART_S)
         self._stop = threading.Event()
@@ -58,8 +58,8 @@ class Housekeeper:
     def _update_model(self) -> None:
         if self._updates and (bundle := self._updates.poll()):
             self._loop.alarms.set(Alarm.MODEL, False)
-            if bundle.fingerprint != self._station.bundle.fingerprint:
-                self._station.switch_model(bundle)
+            if bundle.fingerprint != self._line.bundle.fingerprint:
+                self._line.switch_model(bundle)
                 self._journal.model_change(bundle.fingerprint)
 
     def _check_board(self) -> None:

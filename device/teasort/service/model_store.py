@@ -58,13 +58,29 @@ class ModelStore:
         state = require_state(config, "model updates need")
         self.incoming = state / "incoming"
         self._folder, self._config = state / "models", config
+        self._choice_file = self._folder / "choice.json"
         self._configured = config.model or STARTER
 
     def choice(self) -> Choice:
+        with suppress(TeasortError):
+            return self._read_choice()
+        return Choice()
+
+    def chosen_ns(self) -> int | None:
+        """When the choice was last written, even if to the same effect."""
+        with suppress(OSError):
+            return self._choice_file.stat().st_mtime_ns
+        return None
+
+    def _read_choice(self) -> Choice:
         try:
-            return Choice(**json.loads((self._folder / "choice.json").read_bytes()))
-        except (OSError, ValueError, TypeError):
+            return Choice(**json.loads(self._choice_file.read_bytes()))
+        except (FileNotFoundError, NotADirectoryError):
             return Choice()
+        except (OSError, ValueError, TypeError):
+            raise TeasortError(
+                f"{self._choice_file}: cannot be read, so the installed model is unknown"
+            ) from None
 
     def load(self, fingerprint: str) -> Bundle:
         bundle = load_bundle(path := self._folder / f"{fingerprint}.model")
@@ -76,10 +92,12 @@ class ModelStore:
 
         Installed models outrank the configured one until that file changes.
         """
-        choice, faults = self.choice(), list[str]()
+        try:
+            choice, faults = self._read_choice(), list[str]()
+        except TeasortError as error:
+            choice, faults = Choice(), [str(error)]
         installed = [name for name in (choice.active, choice.previous) if name]
-        is_edited = self._configured_mark() not in (None, choice.configured)
-        for name in [None, *installed] if is_edited else [*installed, None]:
+        for name in [None, *installed] if self._is_edited(choice) else [*installed, None]:
             try:
                 bundle = load_bundle(self._configured) if name is None else self.load(name)
             except TeasortError as error:
@@ -105,11 +123,20 @@ class ModelStore:
 
     def roll_back(self) -> Bundle:
         choice = self.choice()
+        if choice.active and self._is_edited(
+            choice
+        ):  # the configured model has taken over from the active one
+            configured = self._configured_fingerprint()
+            self._keep(read_bundle_file(self._configured))
+            choice = Choice(configured, choice.active)
         if choice.previous is None:
             raise TeasortError("there is no previous model to roll back to")
         bundle = self.load(choice.previous)
         self._choose(Choice(choice.previous, choice.active))
         return bundle
+
+    def _is_edited(self, choice: Choice) -> bool:
+        return self._configured_mark() not in (None, choice.configured)
 
     def _configured_mark(self) -> str | None:
         """An upgrade may bring a new starter, which is no choice of the user's."""
@@ -125,7 +152,7 @@ class ModelStore:
             scratch.write_bytes(content)
 
     def _choose(self, choice: Choice) -> None:
-        with replacing(self._folder / "choice.json") as scratch:
+        with replacing(self._choice_file) as scratch:
             scratch.write_text(json.dumps(asdict(replace(choice, configured=self._configured_mark()))))
         for path in [*self._folder.glob("*.model"), *self._folder.glob(".*.part.*")]:
             if path.stem not in (choice.active, choice.previous):

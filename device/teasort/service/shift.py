@@ -1,4 +1,4 @@
-"""One run of the daemon between two reloads: the station, and all that keeps track of it."""
+"""One run of the daemon between two reloads: the line, and all that keeps track of it."""
 
 import logging
 import threading
@@ -22,10 +22,10 @@ from teasort.records.lots import Lot
 from teasort.service.control import ControlServer, Replies, Reply, is_running
 from teasort.service.housekeeping import Housekeeper
 from teasort.service.journal import Journal
+from teasort.service.live_line import open_line
 from teasort.service.requests import answer
-from teasort.service.station import open_station
 from teasort.station.loop import Turn
-from teasort.status.board import Board
+from teasort.status.activity import Activity
 from teasort.status.server import PageServer
 from teasort.status.summary import Status
 from teasort.vision.item import Item
@@ -49,18 +49,18 @@ class Shift:
         if is_running(config.state):
             raise TeasortError(f"teasort is already running with the state folder {config.state}")
         self._journal = journal = stack.enter_context(closing(Journal(config.serial)))
-        self._board, alarms = Board(), Alarms(journal.alarm)
+        self._activity, alarms = Activity(), Alarms(journal.alarm)
         self._books = self._unsure = None
         if config.state:
             self._books = Bookkeeper(config.state, config.records.max_mb, alarms, journal.lot)
             self._unsure = UnsureSample(config.state, config.records.unsure_items)
-        # These end after the station, whose gates must be off before anything is waited for.
+        # These end after the line, whose gates must be off before anything is waited for.
         helpers = stack.enter_context(ExitStack())
-        self.station = stack.enter_context(
-            open_station(path, config, bundle, Ledger(self._note_item), alarms, is_dry_run)
+        self.line = stack.enter_context(
+            open_line(path, config, bundle, Ledger(self._note_item), alarms, is_dry_run)
         )
-        self.station.on_graded = self._note_graded
-        self._status = Status(self._board, self.station.loop, config.layout(), self._open_lot)
+        self.line.on_graded = self._note_graded
+        self._status = Status(self._activity, self.line.loop, config.layout(), self._open_lot)
         self._page_url = self._serve_page(helpers) if config.page.enabled else None
         if config.state:
             self._serve_control(config.state, helpers)
@@ -70,23 +70,23 @@ class Shift:
             helpers.enter_context(self._books)
         else:
             log.info("no state folder is configured, so no records are kept")
-        helpers.enter_context(Housekeeper(self.station, journal, self._unsure))
+        helpers.enter_context(Housekeeper(self.line, journal, self._unsure))
 
     def turn(self) -> Turn:
-        turn = self.station.turn()
+        turn = self.line.turn()
         if turn.frame:
-            self._board.offer(partial(self.station.loop.sorter.in_view, turn.frame))
+            self._activity.offer(partial(self.line.loop.sorter.in_view, turn.frame))
         return turn
 
     def _note_item(self, record: ItemRecord) -> None:
         self._journal.item(record)
-        self._board.count(record)
-        batch = self.station.portraits
+        self._activity.count(record)
+        batch = self.line.portraits
         if self._books and not batch.opened_s <= record.seen_s <= batch.closed_s:
             self._books.count(record)
 
     def _note_graded(self, picture: Picture, items: Sequence[Item], verdicts: Sequence[Verdict]) -> None:
-        self._board.sample(items, verdicts)
+        self._activity.sample(items, verdicts)
         if self._unsure:
             self._unsure.offer(picture, items, verdicts)
 
@@ -95,14 +95,14 @@ class Shift:
 
     def _answer(self, request: dict[str, Any]) -> Replies:
         if request not in ({"do": "save"}, {"do": "status"}):
-            yield from answer(self.station, request)
+            yield from answer(self.line, request)
             return
         if self._books:
             self._books.save()
         yield Reply(self._status.figures() | {"page": self._page_url})
 
     def _serve_page(self, stack: ExitStack) -> str | None:
-        page = self.station.config.page
+        page = self.line.config.page
         try:
             server = PageServer(page.address, page.port, self._status)
         except OSError as error:

@@ -17,7 +17,7 @@ Stamp = tuple[int, int]  # a file's size and time of change, which is only ever 
 class ModelUpdates:
     def __init__(self, store: ModelStore) -> None:
         self._store = store
-        self._choice = store.choice()
+        self._chosen_ns = store.chosen_ns()
         self._stamps: dict[Path, Stamp] = {}
         self._tried: dict[Path, Stamp] = {}
 
@@ -30,11 +30,11 @@ class ModelUpdates:
             except (TeasortError, OSError) as error:
                 # The file stays: a copy that has only paused is tried again when it grows.
                 log.warning("model refused: %s", error)
-        if (choice := self._store.choice()) == self._choice or choice.active is None:
+        before_ns, self._chosen_ns = self._chosen_ns, self._store.chosen_ns()
+        if before_ns == self._chosen_ns or (active := self._store.choice().active) is None:
             return None
-        self._choice = choice
         try:
-            return self._store.load(choice.active)
+            return self._store.load(active)
         except TeasortError as error:
             log.warning("model refused: %s", error)
             return None

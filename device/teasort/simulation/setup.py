@@ -1,12 +1,13 @@
 """The line that `simulate` runs: a configuration, with the command's options laid over it."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from teasort.config.checks import check_view
 from teasort.config.reading import check_line, read_settings, refuse, require_belt
-from teasort.config.settings import Config
+from teasort.config.settings import AnyConfig, Config
 from teasort.errors import TeasortError
 from teasort.photos.classes import FOREIGN
 from teasort.recognition.bundle import Bundle, load_bundle
@@ -18,7 +19,11 @@ DEFAULT_SECONDS = 20
 
 
 def simulated_line(
-    path: Path | None = None, model: Path | None = None, rate: float | None = None, **simulation: Any
+    path: Path | None = None,
+    model: Path | None = None,
+    rate: float | None = None,
+    own_model: Callable[[AnyConfig], Bundle] = lambda line: load_bundle(line.model),
+    **simulation: Any,
 ) -> tuple[Config, Bundle]:
     """`simulation` holds keys of [simulation]; None leaves one as the file has it."""
     settings = read_settings(path or REFERENCE_LINE)
@@ -28,7 +33,7 @@ def simulated_line(
             gate | {"grade": grade} for gate, grade in zip(settings["gate"], grades, strict=False)
         ]
     config, bundle = check_line(
-        settings, path or REFERENCE_LINE, lambda line: load_bundle(model or line.model)
+        settings, path or REFERENCE_LINE, lambda line: load_bundle(model) if model else own_model(line)
     )
     config = require_belt(config, path or REFERENCE_LINE, "simulate")
     refuse(path or REFERENCE_LINE, check_view(config, config.view().frame_px))

@@ -26,7 +26,7 @@ class _Line(Collector):
 
     def collect(self) -> Iterator[Metric]:
         status, counter, gauge = self._status, CounterMetricFamily, GaugeMetricFamily
-        loop, sums, lot = status.loop, Sums(status.board.sums), status.open_lot()
+        loop, sums, lot = status.loop, Sums(status.activity.sums), status.open_lot()
         shares = sums.tally(loop.sorter.model.classes).shares()
         graded = [share for share in shares if share.grade is not None]
         refused = Counter({share.reason: share.items for share in shares if share.grade is None})
@@ -46,7 +46,7 @@ class _Line(Collector):
         )
         pins = [valve.pin for valve in status.layout.valves]
         yield _family(
-            counter, "gated", "Items that an output fired for.", "pin", _each(pins, status.board.served)
+            counter, "gated", "Items that an output fired for.", "pin", _each(pins, status.activity.served)
         )
         yield counter("teasort_frames", "Frames received.", loop.frames)
         yield counter("teasort_dropped_frames", "Frames lost.", loop.camera.dropped_frames)

@@ -13,7 +13,7 @@ from socketserver import ThreadingTCPServer
 from typing import Any
 from urllib.parse import urlsplit
 
-from teasort.status.board import FRESH_S
+from teasort.status.activity import FRESH_S
 from teasort.status.summary import Status
 
 MOST_CONNECTIONS = 48
@@ -48,7 +48,7 @@ class PageServer(ThreadingTCPServer):
 
     def summary(self) -> bytes:
         with self._making:
-            self.status.board.note_viewer()
+            self.status.activity.note_viewer()
             if time.monotonic() > self._made_s + FRESH_S:
                 self._made_s, self._made = time.monotonic(), json.dumps(self.status.for_page()).encode()
             return self._made

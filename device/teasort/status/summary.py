@@ -14,7 +14,7 @@ from teasort.photos.palette import grade_colour
 from teasort.recognition.model import Verdict
 from teasort.records.lots import Lot, Sums
 from teasort.station.loop import Loop
-from teasort.status.board import SPAN_S, Board, as_uri
+from teasort.status.activity import SPAN_S, Activity, as_uri
 
 _RATE_SPANS = 2
 _STALE_PICTURE_S = 3
@@ -22,7 +22,7 @@ _STALE_PICTURE_S = 3
 
 @dataclass(frozen=True)
 class Status:
-    board: Board
+    activity: Activity
     loop: Loop
     layout: Layout
     open_lot: Callable[[], Lot | None]
@@ -34,15 +34,15 @@ class Status:
 
     def figures(self) -> dict[str, Any]:
         """The shares are of the open lot or, without one, of all since the start."""
-        board, model, lot = self.board, self.loop.sorter.model, self.open_lot()
-        sums = lot.sums if lot and lot.name else Sums(board.sums)
+        activity, model, lot = self.activity, self.loop.sorter.model, self.open_lot()
+        sums = lot.sums if lot and lot.name else Sums(activity.sums)
         tally, now_s = sums.tally(model.classes), time.monotonic()
         return {
             "host": socket.gethostname(),
             "state": self._state(),
             "model": model.fingerprint,
             "lot": lot and lot.name,
-            "running_s": round(now_s - board.started_s),
+            "running_s": round(now_s - activity.started_s),
             "items": tally.items,
             "items_per_s": round(self._items_per_s(), 1),
             "speed_mm_s": self.speed_mm_s and round(self.speed_mm_s),
@@ -59,9 +59,9 @@ class Status:
                     "colour": self._colour(valve.grade),
                     "channel": valve.channel + 1,
                     "pin": valve.pin,
-                    "items": board.served[valve.pin],
-                    "idle_s": round(now_s - board.fired_s[valve.pin], 1)
-                    if valve.pin in board.fired_s
+                    "items": activity.served[valve.pin],
+                    "idle_s": round(now_s - activity.fired_s[valve.pin], 1)
+                    if valve.pin in activity.fired_s
                     else None,
                 }
                 for valve in self.layout.valves
@@ -69,7 +69,7 @@ class Status:
         }
 
     def for_page(self) -> dict[str, Any]:
-        thumbnails = dict(self.board.thumbnails)
+        thumbnails = dict(self.activity.thumbnails)
         recent = [
             {
                 "grade": grade,
@@ -89,17 +89,18 @@ class Status:
         return "dry run" if self.loop.is_dry else "sorting"
 
     def _items_per_s(self) -> float:
-        board = self.board
-        first = max(0, board.span_now() - _RATE_SPANS + 1)
-        items = sum(sum(dict(span.grades).values()) for span in list(board.spans) if span.number >= first)
-        return items / max(1, time.monotonic() - board.started_s - first * SPAN_S)
+        activity = self.activity
+        first = max(0, activity.span_now() - _RATE_SPANS + 1)
+        items = sum(sum(dict(span.grades).values()) for span in list(activity.spans) if span.number >= first)
+        return items / max(1, time.monotonic() - activity.started_s - first * SPAN_S)
 
     def _history(self) -> dict[str, Any]:
         """Items in each finished span, the oldest first: a row for each grade, and one for the refused."""
-        board, now = self.board, self.board.span_now()
-        spans = {span.number: span.grades for span in list(board.spans)}
+        activity, now = self.activity, self.activity.span_now()
+        spans = {span.number: span.grades for span in list(activity.spans)}
         shown = [
-            spans.get(number, Counter()) for number in range(max(0, now - (board.spans.maxlen or 0) + 1), now)
+            spans.get(number, Counter())
+            for number in range(max(0, now - (activity.spans.maxlen or 0) + 1), now)
         ]
         rows = [
             {"colour": self._colour(grade), "items": [grades[grade] for grades in shown]}
@@ -108,7 +109,7 @@ class Status:
         return {"span_s": SPAN_S, "rows": rows}
 
     def _live(self) -> dict[str, Any] | None:
-        glimpse = self.board.glimpse
+        glimpse = self.activity.glimpse
         if glimpse is None or time.monotonic() > glimpse.taken_s + _STALE_PICTURE_S:
             return None
         boxes = [

@@ -28,7 +28,7 @@ from teasort.station.still import StillGrader
 from teasort.vision.item import Item
 
 
-class Station:
+class LiveLine:
     def __init__(self, config: AnyConfig, bundle: Bundle, loop: Loop) -> None:
         self.config, self.bundle, self.loop = config, bundle, loop
         self.is_dry_run = loop.is_dry
@@ -61,9 +61,9 @@ class Station:
 
 
 @contextmanager
-def open_station(
+def open_line(
     path: Path, config: AnyConfig, bundle: Bundle, ledger: Ledger, alarms: Alarms, is_dry_run: bool
-) -> Iterator[Station]:
+) -> Iterator[LiveLine]:
     with ExitStack() as stack:  # it unwinds in reverse, so the gates are off before the camera closes
         stack.callback(ledger.abandon)
         open_it, plan = connect(config, stack)
@@ -76,11 +76,11 @@ def open_station(
             model = slowed(bundle.model, config)
             sorter = make_sorter(config, model, camera.size_px, camera.readout_s, ledger, alarms)
         note_claim(plan.claim)
-        station = Station(
+        line = LiveLine(
             config, bundle, Loop(camera, sorter, stack.enter_context(GateProcess(plan)), alarms, is_dry_run)
         )
-        stack.callback(station.end_taps)
-        yield station
+        stack.callback(line.end_taps)
+        yield line
 
 
 def connect(config: AnyConfig, stack: ExitStack) -> tuple[Callable[[], Camera], GatePlan]:

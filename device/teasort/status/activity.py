@@ -42,7 +42,7 @@ class Thumbnail(NamedTuple):
     verdict: Verdict
 
 
-class Board:
+class Activity:
     def __init__(self) -> None:
         self.started_s = time.monotonic()
         self.sums = Sums()
