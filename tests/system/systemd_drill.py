@@ -21,6 +21,19 @@ MANAGER = """
 mount -t tmpfs tmpfs /run && mount -t cgroup2 none /sys/fs/cgroup && mkdir -p /run/systemd/system /run/user/0
 /lib/systemd/systemd --user --unit=basic.target; true  # as PID 1 it would not be a user manager
 """
+# The service, an engineer in its group, and a stranger.
+WORKING_DAY = """
+cd /tmp && rm -f /var/lib/teasort/records.*
+id engineer || useradd -G teasort engineer
+as() { user=$1; shift; setpriv --reuid "$user" --regid "$(id -g "$user")" --init-groups "$@"; }
+as engineer teasort lot start one
+as teasort timeout 9 teasort run &
+sleep 5
+as engineer teasort gate bud
+as nobody teasort gate bud 2>&1
+as engineer teasort lot end
+wait
+"""
 
 
 def test_the_unit_is_valid(tmp_path):
@@ -118,7 +131,7 @@ def test_sorting_goes_on_when_the_disk_is_full(tmp_path):
         shell("umount", "--lazy", state)
 
 
-def test_the_installer_runs_twice_and_keeps_the_systems_numpy_and_the_users_configuration():
+def test_the_installer_runs_twice_and_leaves_a_line_that_only_its_group_can_work():
     root = debian_root("installer", "--variant=apt", "--include=passwd,ca-certificates")
     shell(
         "sh",
@@ -138,12 +151,16 @@ def test_the_installer_runs_twice_and_keeps_the_systems_numpy_and_the_users_conf
         "DEBIAN_FRONTEND": "noninteractive",
     }
     shell("chroot", root, "/src/systemd/install.sh", env=environment)
-    (config := root / "etc/teasort/teasort.toml").write_text(
-        edited := (ROOT / "systemd/simulated.toml").read_text()
-    )
+    edited = (ROOT / "systemd/simulated.toml").read_text().replace("teasort-state", "/var/lib/teasort")
+    (config := root / "etc/teasort/teasort.toml").write_text(edited := f"{edited}[page]\nport = 0\n")
     shell("chroot", root, "/src/systemd/install.sh", env=environment)
     assert config.read_text() == edited
     assert re.search(
         r"ok +numpy +1\.24\.2",
         shell("chroot", "--userspec=teasort", root, "teasort", "doctor", env=environment),
     )
+    enter = (
+        f'mount -t proc proc {root}/proc && mount -t tmpfs tmpfs {root}/dev/shm && chroot {root} sh -c "$0"'
+    )
+    day = shell("unshare", "--mount", "sh", "-c", enter, WORKING_DAY, env=environment)
+    assert re.search(r"Fired pin 17.*Permission denied; use sudo.*Lot one: [1-9]", day, re.DOTALL)
