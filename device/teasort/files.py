@@ -31,9 +31,13 @@ def replacing(path: Path) -> Iterator[Path]:
             scratch.unlink()
 
 
+def nearest_existing(folder: Path) -> Path:
+    return next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
+
+
 def require_writable(folder: Path) -> None:
     """That a folder can be written in or made, before the work that is to fill it."""
-    existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
+    existing = nearest_existing(folder)
     if not (existing.is_dir() and os.access(existing, os.W_OK)):
         raise TeasortError(f"{existing}: not a folder that this user may write in")
 

@@ -13,10 +13,11 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 def require_csv_name(path: Path | None) -> None:
     """`--csv *.jpg` must not overwrite the first photo."""
-    if path and path.suffix.lower() != ".csv":
+    if path is None:
+        return
+    if path.suffix.lower() != ".csv":
         raise TeasortError(f"{path}: the name after --csv must end in .csv")
-    if path:
-        require_writable(path.parent)
+    require_writable(path.parent)
 
 
 def write_csv(path: Path, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -74,6 +74,11 @@ def counted(number: int, thing: str) -> str:
     return f"{number} {thing}{'s' * (number != 1)}"
 
 
+def list_counts(counts: Iterable[tuple[str, int]]) -> str:
+    """As in "3 late, 1 unsure"."""
+    return ", ".join(f"{count} {name}" for name, count in counts)
+
+
 def show_count(number: int, thing: str) -> None:
     """A running count on a terminal, which the next line writes over."""
     if sys.stderr.isatty():

@@ -160,9 +160,7 @@ def test_a_stain_that_comes_round_every_turn_is_counted_only_the_first_time(star
 
 
 def test_a_photo_eye_picks_the_frames_and_each_item_is_graded_once(starter):
-    config = line(path=EXAMPLE, seconds=15, rate=2).model_copy(
-        update={"trigger": TriggerSettings(pin=4, eye_mm=150)}
-    )
+    config = line(path=EXAMPLE, seconds=15, rate=2).but(trigger=TriggerSettings(pin=4, eye_mm=150))
     score = run_virtual(config, starter).score()
     assert score["counted_once"] == score["counted"] == 30
     assert min(score["purity"], score["recovery"]) > 0.9
@@ -177,9 +175,7 @@ def test_items_that_break_the_beam_while_the_camera_is_out_are_counted_as_late(s
     config = line(
         {"at_s": 2, "camera": "stalled"}, {"at_s": 6, "camera": "working"}, path=EXAMPLE, seconds=10, rate=1
     )
-    score = run_virtual(
-        config.model_copy(update={"trigger": TriggerSettings(pin=4, eye_mm=150)}), starter
-    ).score()
+    score = run_virtual(config.but(trigger=TriggerSettings(pin=4, eye_mm=150)), starter).score()
     assert score["counted"] == score["fed"]
     assert score["late"] >= 1
 

@@ -23,8 +23,8 @@ def test_a_minute_of_the_reference_line():
 
 def test_a_wrong_gate_distance_ruins_the_score(starter):
     world, _ = simulated_line(seconds=4)
-    gates = [gate.model_copy(update={"distance_mm": gate.distance_mm + 55}) for gate in world.gate]
-    score = run_virtual(world.model_copy(update={"gate": gates}), starter, world=VirtualWorld(world)).score()
+    gates = [gate.but(distance_mm=gate.distance_mm + 55) for gate in world.gate]
+    score = run_virtual(world.but(gate=gates), starter, world=VirtualWorld(world)).score()
     assert score["purity"] < 0.5
     assert score["recovery"] < 0.3
     assert score["stray_pulses"] > 20

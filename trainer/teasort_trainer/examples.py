@@ -62,6 +62,10 @@ class Examples:
     facts: dict[int, SourceFacts] = field(default_factory=dict)  # by source
     skipped: list[str] = field(default_factory=list)  # a message for each source that gave no row
 
+    def photo_digests(self) -> set[str]:
+        """By which `evaluate` knows a training photo."""
+        return {facts.digest for facts in self.facts.values()}
+
     def joined(self, descriptors: Sequence[str], rows: Array | slice = slice(None)) -> Array:
         return np.concatenate([self.features[name][rows] for name in descriptors], axis=1)
 

@@ -52,9 +52,7 @@ def add_classes(model_path: Path, folder: Path, output: Path, seed: int) -> tupl
         novelty=replace(old, **{key: np.vstack([getattr(old, key), getattr(new, key)]) for key in _BY_CLASS}),
     )
     added = [*bundle.scores.get("classes_added_after_scoring", ()), *dataset.classes]
-    photos = sorted(
-        {*bundle.scores.get(TRAINED_ON, ()), *(facts.digest for facts in dataset.examples.facts.values())}
-    )
+    photos = sorted({*bundle.scores.get(TRAINED_ON, ()), *dataset.examples.photo_digests()})
     scores = bundle.scores | {"classes_added_after_scoring": added, TRAINED_ON: photos}
     save_bundle(output, extended, scores, bundle.test_cutouts)
     return dataset.classes

@@ -43,10 +43,6 @@ class Fitted:
     def guesses(self) -> Array:
         return self.confidences[:, : len(self.model.classes)].argmax(axis=1)
 
-    def photo_digests(self) -> list[str]:
-        """By which `evaluate` knows a training photo."""
-        return sorted({facts.digest for facts in self.dataset.examples.facts.values()})
-
     def scores(self) -> dict[str, Any]:
         is_right = self.guesses == self.truth
         return {

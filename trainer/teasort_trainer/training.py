@@ -55,9 +55,8 @@ def train(folder: Path, output: Path, options: FitOptions) -> Fitted:
     fitted = fit_model(dataset, recipe, candidates, options.budget_us)
     if options.min_confidence is not None:
         fitted = replace(fitted, model=replace(fitted.model, min_confidence=options.min_confidence))
-    save_bundle(
-        output, fitted.model, fitted.scores() | {TRAINED_ON: fitted.photo_digests()}, fitted.test_cutouts
-    )
+    photos = sorted(fitted.dataset.examples.photo_digests())
+    save_bundle(output, fitted.model, fitted.scores() | {TRAINED_ON: photos}, fitted.test_cutouts)
     write_fit_report(report_path(output), fitted, output)
     return fitted
 

@@ -211,9 +211,8 @@ def _replay(model: Model, cutouts: list[Cutout], expected: Array, path: Path) ->
         features = model.describe(cutouts)
     except TeasortError as fault:
         raise TeasortError(f"{path}: {fault}") from None
-    model.judge(
-        features, model.confidences(features)
-    )  # a part that does not fit must fail here, not on the belt
+    # A part that does not fit must fail here, not on the belt.
+    model.judge(features, model.confidences(features))
     error = np.abs(model.head.probabilities(features) - expected).max()
     if not error <= _REPLAY_TOLERANCE:
         raise TeasortError(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from teasort.arrays import Array
-from teasort.recognition.numerics import Projection
+from teasort.recognition.numerics import Projection, row_dots
 
 _FARTHEST_SPREADS = 15
 
@@ -23,12 +23,8 @@ class Novelty(Projection):
         """(items, 2). The angle on the axes shows up a near relative, and the gap a far stranger."""
         points = self.project(features)
         offsets = np.minimum(np.abs(features - self.centres[classes]) / self.spread, _FARTHEST_SPREADS)
-        cosine = _dots(points, self.directions[classes]) / np.sqrt(_dots(points, points) + 1e-12)
-        return np.array([1 - cosine, _dots(offsets, offsets) / offsets.shape[1]]).T
+        cosine = row_dots(points, self.directions[classes]) / np.sqrt(row_dots(points, points) + 1e-12)
+        return np.array([1 - cosine, row_dots(offsets, offsets) / offsets.shape[1]]).T
 
     def is_novel(self, features: Array, classes: Array) -> Array:
         return np.any(self.distances(features, classes) > self.limits[classes], axis=1)
-
-
-def _dots(rows: Array, others: Array) -> Array:
-    return np.einsum("ij,ij->i", rows, others)

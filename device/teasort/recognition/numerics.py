@@ -14,9 +14,13 @@ def softmax(logits: Array) -> Array:
     return odds / odds.sum(axis=-1, keepdims=True)
 
 
+def row_dots(rows: Array, others: Array) -> Array:
+    return np.einsum("ij,ij->i", rows, others)
+
+
 def squared_distances(points: Array, others: Array) -> Array:
     """(points, others), by one matrix product."""
-    lengths = np.einsum("ij,ij->i", points, points)[:, None] + np.einsum("ij,ij->i", others, others)
+    lengths = row_dots(points, points)[:, None] + row_dots(others, others)
     return np.maximum(lengths - 2 * points @ others.T, 0)
 
 

@@ -3,9 +3,9 @@
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Self
 
 from teasort.alarms import Alarm, Alarms
+from teasort.background import Background
 from teasort.errors import TeasortError
 from teasort.line.ledger import ItemRecord
 from teasort.records.lots import Lot, Sums
@@ -14,26 +14,18 @@ from teasort.records.store import Records
 _SAVE_EVERY_S = 0.5
 
 
-class Bookkeeper:
+class Bookkeeper(Background):
     """While the file cannot be written, the counts wait in memory under an alarm."""
 
     def __init__(
         self, state: Path, max_mb: float, alarms: Alarms, on_new_lot: Callable[[str | None], None]
     ) -> None:
+        super().__init__("records", stop_limit_s=4)
         self.lot: Lot | None = None  # the open one, as last saved
         self._state, self._max_mb, self._alarms, self._on_new_lot = state, max_mb, alarms, on_new_lot
         self._records: Records | None = None
         self._unsaved = Sums()
-        self._counting, self._saving, self._stop = threading.Lock(), threading.Lock(), threading.Event()
-        self._thread = threading.Thread(target=self._run, name="records", daemon=True)
-
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._stop.set()
-        self._thread.join(4)
+        self._counting, self._saving = threading.Lock(), threading.Lock()
 
     def count(self, record: ItemRecord) -> None:
         with self._counting:

@@ -7,7 +7,7 @@ from pathlib import Path
 from teasort.reasons import Reason
 from teasort.records.lots import Lot
 from teasort.spreadsheet import not_a_number, write_csv
-from teasort.terminal import counted, print_table, printable
+from teasort.terminal import counted, list_counts, print_table, printable
 
 _HEADINGS = (
     "lot",
@@ -32,9 +32,7 @@ def print_lot(lot: Lot) -> None:
     tally.print()
     print(f"Late pulses: {withheld.pop(Reason.LATE, 0)}")
     if withheld:
-        print(
-            f"Other pulses withheld: {', '.join(f'{count} {reason}' for reason, count in withheld.most_common())}"
-        )
+        print(f"Other pulses withheld: {list_counts(withheld.most_common())}")
     for model, items in lot.sums.by_model().items():
         print(f"Model {model}: {counted(items, 'item')}")
 

@@ -127,7 +127,6 @@ def _refuse_reload(error: TeasortError) -> None:
 
 def _keep_fault(config_path: Path, fault: str) -> None:
     with suppress(TeasortError):
-        if not is_running(
-            state := load_state(config_path, "faults need")[0]
-        ):  # or the fault is only a second start
+        state = load_state(config_path, "faults need")[0]
+        if not is_running(state):  # or the fault is only a second start
             save_fault(state, fault)

@@ -15,7 +15,7 @@ from teasort.config.checks import check_view
 from teasort.config.reading import load_config
 from teasort.config.settings import AnyConfig, Config
 from teasort.errors import TeasortError
-from teasort.files import require_writable
+from teasort.files import nearest_existing, require_writable
 from teasort.hardware import board
 from teasort.hardware.pi_camera import picamera_class
 from teasort.service.housekeeping import LEAST_FREE_MB
@@ -164,9 +164,7 @@ def _disk(config: AnyConfig) -> str:
     if (state := config.state) is None:
         return "no state folder is configured, so there are no model updates"
     require_writable(state)
-    if (
-        free_mb := shutil.disk_usage(next(filter(Path.exists, (state, *state.parents)))).free / 1e6
-    ) < LEAST_FREE_MB:
+    if (free_mb := shutil.disk_usage(nearest_existing(state)).free / 1e6) < LEAST_FREE_MB:
         raise TeasortError(f"only {free_mb:.0f} MB free in {state}; make room")
     fault = (state / LAST_FAULT).read_text("utf-8").strip() if (state / LAST_FAULT).exists() else "none"
     return f"{free_mb:.0f} MB free; last fault: {fault}"

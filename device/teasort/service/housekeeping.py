@@ -2,11 +2,10 @@
 
 import logging
 import shutil
-import threading
 import time
-from typing import Self
 
 from teasort.alarms import Alarm
+from teasort.background import Background
 from teasort.capture.unsure import UnsureSample
 from teasort.hardware import board
 from teasort.service.journal import Journal
@@ -23,23 +22,14 @@ _ROUND_S = 0.5
 _FAULT_WRITES_APART_S = 10  # a fault that comes and goes must not wear the card
 
 
-class Housekeeper:
+class Housekeeper(Background):
     def __init__(self, line: LiveLine, journal: Journal, unsure: UnsureSample | None) -> None:
+        super().__init__("housekeeping", stop_limit_s=2)
         self._line, self._config, self._loop = line, line.config, line.loop
         self._journal, self._unsure = journal, unsure
         self._updates = ModelUpdates(ModelStore(line.config)) if line.config.state else None
         self._totals_s = time.monotonic()
         self._fault_saved_s = -float(_FAULT_WRITES_APART_S)
-        self._stop = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="housekeeping", daemon=True)
-
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._stop.set()
-        self._thread.join(2)
 
     def _run(self) -> None:
         while not self._stop.wait(_ROUND_S):

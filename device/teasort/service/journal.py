@@ -13,7 +13,7 @@ from teasort.hardware.serial_lines import word
 from teasort.hardware.serial_port import SerialWriter
 from teasort.line.ledger import ItemRecord
 from teasort.reasons import Reason
-from teasort.terminal import printable
+from teasort.terminal import list_counts, printable
 
 log = logging.getLogger(__name__)
 
@@ -74,9 +74,7 @@ class Journal:
         self._send(self._lot_line)
 
     def close(self) -> None:
-        counts = ", ".join(
-            f"{count} {name}" for name, count in (*self._grades.items(), *self._reasons.items())
-        )
+        counts = list_counts([*self._grades.items(), *self._reasons.items()])
         items = self._grades.total() + self._reasons.total()
         log.info("stopped after %d items%s", items, counts and f": {counts}")
         if self._serial:

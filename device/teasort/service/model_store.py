@@ -123,9 +123,8 @@ class ModelStore:
 
     def roll_back(self) -> Bundle:
         choice = self.choice()
-        if choice.active and self._is_edited(
-            choice
-        ):  # the configured model has taken over from the active one
+        if choice.active and self._is_edited(choice):
+            # The configured model has taken over from the active one.
             configured = self._configured_fingerprint()
             self._keep(read_bundle_file(self._configured))
             choice = Choice(configured, choice.active)

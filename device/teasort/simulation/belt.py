@@ -38,9 +38,8 @@ class SimulatedBelt:
         self._smear = _smear_kernel(config.belt.speed_mm_s * EXPOSURE_S / view.mm_per_px)
 
         shape = (view.length_px, view.frame_across_px, 3)
-        self._belt_start_px = view.belt_start_px
         self._bare = np.full(shape, _GUIDE_RAIL_LEVEL, np.uint8)
-        self._bare[:, self._belt_start_px : self._belt_start_px + view.belt_px] = WHITE
+        self._bare[:, view.belt_start_px : view.belt_start_px + view.belt_px] = WHITE
         self._scene = np.empty(shape, np.uint8)
         y, x = np.ogrid[-1 : 1 : shape[0] * 1j, -1 : 1 : shape[1] * 1j]
         self._light = np.rint(
@@ -76,7 +75,7 @@ class SimulatedBelt:
         view, scene = self._view, self._scene
         np.copyto(scene, self._bare)
         for placed, decal in self._in_view:
-            x_px = self._belt_start_px + round(placed.footprint.left_mm / view.mm_per_px)
+            x_px = view.belt_start_px + round(placed.footprint.left_mm / view.mm_per_px)
             decal.lay(
                 scene, x_px, view.length_px - round((placed.footprint.tail_mm - position_mm) / view.mm_per_px)
             )

@@ -3,20 +3,18 @@
 from typing import Any
 
 from teasort.simulation.scoring import END_BIN
-from teasort.terminal import print_table
+from teasort.terminal import list_counts, print_table
 
 
 def print_score(score: dict[str, Any]) -> None:
     rows = []
     for name, contents in score["bins"].items():
-        others = [(label, count) for label, count in contents.most_common() if label != name]
-        listed = ", ".join(f"{count} {label.lstrip('_')}" for label, count in others[:6]) + ", ..." * (
-            len(others) > 6
-        )
+        others = [(label.lstrip("_"), count) for label, count in contents.most_common() if label != name]
+        listed = list_counts(others[:6]) + ", ..." * (len(others) > 6)
         right = "" if name == END_BIN else contents[name]
         rows.append((name.lstrip("_"), contents.total(), right, listed))
     print_table(("Bin", "Items", "Right", "Others"), rows)
-    refusals = ", ".join(f"{count} {reason}" for reason, count in score["reasons"].items())
+    refusals = list_counts(score["reasons"].items())
     print(
         f"Fed {score['fed']}, counted {score['counted']}, late {score['late']}. Refused: {refusals or 'none'}."
     )

@@ -18,7 +18,7 @@ from teasort.hardware.serial_port import SerialReader
 from teasort.shares import share_table
 from teasort.spreadsheet import as_text
 from teasort.status.serial_watch import ItemLine, SerialWatch
-from teasort.terminal import counted, printable, stop_requests
+from teasort.terminal import counted, list_counts, printable, stop_requests
 
 _CSV_HEADINGS = (
     "time",
@@ -64,7 +64,7 @@ def monitor(port_name: str, baud: int, save: Path | None, seconds: float) -> Non
 
 
 def _view(watch: SerialWatch, port: SerialReader, garbled: int) -> Group:
-    withheld = ", ".join(f"{items} {reason}" for reason, items in watch.withheld.most_common())
+    withheld = list_counts(watch.withheld.most_common())
     return Group(
         Text(printable(f"{port.name}: {_state(watch, port, garbled)}"), "bold"),
         *(Text(printable(f"ALARM {name} {cause}"), "bold red") for name, cause in watch.alarms.items()),

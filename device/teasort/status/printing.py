@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import Any
 
 from teasort.shares import Share, share_table
-from teasort.terminal import counted, print_table, printable, show
+from teasort.terminal import counted, list_counts, print_table, printable, show
 
 
 def print_status(status: dict[str, Any]) -> None:
@@ -23,8 +23,7 @@ def print_status(status: dict[str, Any]) -> None:
     ]
     if rows:
         print_table(("Gate", "Channel", "Pin", "Items", "Last fired"), rows)
-    withheld = ", ".join(f"{items} {reason}" for reason, items in status["withheld"].items())
-    print(f"Pulses withheld: {withheld or 'none'}")
+    print(f"Pulses withheld: {list_counts(status['withheld'].items()) or 'none'}")
     print(f"Running for {timedelta(seconds=status['running_s'])}. Frames dropped: {status['dropped_frames']}")
     print(f"Page: {status['page'] or 'not served'}")
 
